@@ -1,0 +1,3 @@
+from pagebind.cli import main
+
+main()

@@ -1,0 +1,40 @@
+"""Fixtures for what a checkout may lack: the reference material and PyTorch."""
+
+import importlib.util
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).resolve().parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+def unavailable(reason):
+    """Skip, except in the full check, where a missing input must not pass for a green run."""
+    if os.environ.get("PAGEBIND_FULL_CHECK"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = ROOT.parent / "shared"
+    if not (folder / "pages").is_dir():
+        unavailable("needs the reference material in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def torch():
+    if importlib.util.find_spec("torch") is None:
+        unavailable("needs PyTorch: pip install torch==2.13.0")
+    return importlib.import_module("torch")
