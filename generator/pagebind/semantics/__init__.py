@@ -1,0 +1,1 @@
+"""What the pages leave out (defaults, checks, formulas, printing), read from TOML."""

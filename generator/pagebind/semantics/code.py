@@ -1,0 +1,206 @@
+"""The small subset of Python in which a body is written once for both faces.
+
+A bare name is an argument, a local, an option or something callable; `self.name` is the module's state.
+The generator never runs this code: it checks the names, and respells them for each face.
+"""
+
+from __future__ import annotations
+
+import ast
+import copy
+import textwrap
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar, Self
+
+from pagebind.diagnostics import Diagnostic, InputError, Position, suggestion
+from pagebind.semantics.unparse import unparse
+
+_ALLOWED = (
+    *(ast.Module, ast.Assign, ast.Expr, ast.For, ast.If, ast.Return),
+    *(ast.Attribute, ast.BinOp, ast.BoolOp, ast.Call, ast.Compare, ast.Constant, ast.IfExp, ast.Name),
+    *(
+        ast.List,
+        ast.ListComp,
+        ast.GeneratorExp,
+        ast.Slice,
+        ast.Starred,
+        ast.Subscript,
+        ast.Tuple,
+        ast.UnaryOp,
+    ),
+    *(ast.FormattedValue, ast.JoinedStr, ast.comprehension, ast.keyword),
+    *(ast.boolop, ast.cmpop, ast.expr_context, ast.operator, ast.unaryop),
+)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The Python text that each name stands for on one face."""
+
+    values: Mapping[str, str] = field(default_factory=dict)
+    """Arguments and options."""
+    functions: Mapping[str, str] = field(default_factory=dict)
+    """Operations, routines, classes and helpers. They win in a call: `threshold(input, threshold)`."""
+    state: Mapping[str, str] = field(default_factory=dict)
+    """What follows `self.`."""
+
+    def with_locals(self, names: Iterable[str]) -> Scope:
+        return Scope({**self.values, **{name: name for name in names}}, self.functions, self.state)
+
+
+def parse_python(text: str, position: Position) -> ast.Module:
+    try:
+        return ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        cause = error.msg if isinstance(error, SyntaxError) else "too deeply nested, or not text"
+        place = (getattr(error, "text", None) or text).strip()[:80]
+        raise InputError.at(position, f"{cause}: {place}") from None
+
+
+def _is_state(node: ast.AST) -> bool:
+    return isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id == "self"
+
+
+class _Respeller(ast.NodeTransformer):
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self.unknown: list[str] = []
+        self.functions: set[str] = set()
+
+    def _function(self, name: str) -> ast.expr:
+        self.functions.add(name)
+        return _expression(self._scope.functions[name])
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        if not (isinstance(node.func, ast.Name) and node.func.id in self._scope.functions):
+            return self.generic_visit(node)
+        arguments = [self.visit(argument) for argument in node.args]
+        return ast.Call(self._function(node.func.id), arguments, [self.visit(item) for item in node.keywords])
+
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        if node.id in self._scope.values:
+            return _expression(self._scope.values[node.id])
+        if node.id in self._scope.functions:
+            return self._function(node.id)
+        known = [*self._scope.values, *self._scope.functions]
+        self.unknown.append(f"unknown name {node.id!r}{suggestion(node.id, known)}")
+        return node
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        if not _is_state(node):
+            return self.generic_visit(node)
+        if node.attr in self._scope.state:
+            return _expression(self._scope.state[node.attr])
+        self.unknown.append(f"the module has no self.{node.attr}{suggestion(node.attr, self._scope.state)}")
+        return node
+
+
+def _expression(text: str) -> ast.expr:
+    return ast.parse(text, mode="eval").body
+
+
+@dataclass(frozen=True)
+class Code:
+    """Statements: assignments, `if`, `for`, `return` and calls. A final expression is the result."""
+
+    text: str
+    position: Position = field(compare=False)
+    tree: ast.Module = field(compare=False, repr=False)
+
+    _single: ClassVar[bool] = False
+
+    @classmethod
+    def from_toml(cls, text: str, position: Position) -> Self:
+        tree = parse_python(cls._source(text), position)
+        for node in ast.walk(tree):
+            if not isinstance(node, _ALLOWED):
+                raise InputError.at(position, f"a body cannot hold {type(node).__name__}; write a routine")
+            if isinstance(node, ast.Attribute) and node.attr.startswith("__"):
+                raise InputError.at(position, f"a body cannot reach {node.attr}")
+        if not tree.body or (cls._single and [type(statement) for statement in tree.body] != [ast.Expr]):
+            raise InputError.at(position, f"expected {'one expression' if cls._single else 'code'}: {text!r}")
+        return cls(text, position, tree)
+
+    @staticmethod
+    def _source(text: str) -> str:
+        return textwrap.dedent(text).strip()
+
+    def _names(self, context: type[ast.expr_context]) -> frozenset[str]:
+        names = (node for node in ast.walk(self.tree) if isinstance(node, ast.Name))
+        return frozenset(node.id for node in names if isinstance(node.ctx, context))
+
+    @property
+    def names(self) -> frozenset[str]:
+        """Every bare name that is read."""
+        return self._names(ast.Load)
+
+    @property
+    def assigned(self) -> frozenset[str]:
+        return self._names(ast.Store)
+
+    @property
+    def state(self) -> frozenset[str]:
+        """The names that follow `self.`."""
+        attributes = (node for node in ast.walk(self.tree) if isinstance(node, ast.Attribute))
+        return frozenset(node.attr for node in attributes if _is_state(node))
+
+    def _respell(self, scope: Scope) -> tuple[ast.Module, _Respeller]:
+        respeller = _Respeller(scope.with_locals(self.assigned))
+        return respeller.visit(copy.deepcopy(self.tree)), respeller
+
+    def functions(self, scope: Scope) -> frozenset[str]:
+        """The names that resolve to `scope.functions`."""
+        return frozenset(self._respell(scope)[1].functions)
+
+    def faults(self, scope: Scope) -> list[Diagnostic]:
+        messages = self._respell(scope)[1].unknown
+        messages += [
+            f"cannot assign to the option {name!r} here; use a new name"
+            for name in self.assigned
+            if scope.values.get(name, name) != name
+        ]
+        return [Diagnostic(self.position, message) for message in messages]
+
+    def _checked(self, scope: Scope) -> list[ast.stmt]:
+        if faults := self.faults(scope):
+            raise InputError(*faults)
+        return self._respell(scope)[0].body
+
+    def lines(self, scope: Scope, *, returns: bool = False) -> tuple[str, ...]:
+        """Python statements. With `returns`, a final expression is returned."""
+        *statements, last = self._checked(scope)
+        statements.append(ast.Return(last.value) if returns and isinstance(last, ast.Expr) else last)
+        return tuple(line for statement in statements for line in unparse(statement).splitlines())
+
+
+class Expression(Code):
+    """One expression."""
+
+    _single = True
+
+    def render(self, scope: Scope, *, negated: bool = False) -> str:
+        (statement,) = self._checked(scope)
+        assert isinstance(statement, ast.Expr)
+        return unparse(_negate(statement.value) if negated else statement.value)
+
+
+class Text(Expression):
+    """Text with expressions in braces, as in an f-string."""
+
+    @staticmethod
+    def _source(text: str) -> str:
+        return 'f"""' + text.replace("\\", "\\\\").replace('"', '\\"') + '"""'
+
+
+# Order comparisons are left out: `not x > 0` also refuses NaN, which `x <= 0` lets through.
+_OPPOSITES: dict[type[ast.cmpop], type[ast.cmpop]] = {ast.Eq: ast.NotEq, ast.Is: ast.IsNot, ast.In: ast.NotIn}
+_OPPOSITES |= {opposite: operator for operator, opposite in _OPPOSITES.items()}
+
+
+def _negate(test: ast.expr) -> ast.expr:
+    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+        return test.operand
+    if isinstance(test, ast.Compare) and len(test.ops) == 1 and type(test.ops[0]) in _OPPOSITES:
+        return ast.Compare(test.left, [_OPPOSITES[type(test.ops[0])]()], test.comparators)
+    return ast.UnaryOp(ast.Not(), test)

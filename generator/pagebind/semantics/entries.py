@@ -1,0 +1,147 @@
+"""The entries of a semantics file. Each field is a key; docs/specs.md describes them for users."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pagebind.diagnostics import Position
+from pagebind.semantics.code import Code, Expression, Text
+from pagebind.semantics.signature import Annotation, Signature
+
+_TENSOR = Annotation.from_toml("Tensor", Position(""))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    name: str
+    family: str
+    position: Position
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    """A condition on arguments or options, and the error when it does not hold."""
+
+    require: Expression
+    message: Text
+    error: Literal[
+        "ValueError", "RuntimeError", "TypeError", "IndexError", "AssertionError", "NotImplementedError"
+    ] = "ValueError"
+    face: Literal["both", "nn", "pages"] = "both"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    body: Code
+    signature: Signature = field(default_factory=Signature)
+    returns: Annotation = _TENSOR
+    checks: tuple[Check, ...] = ()
+    doc: str = ""
+    kind: Literal["instance", "static", "class", "property"] = "instance"
+
+    def code(self) -> Iterator[Code]:
+        yield from _signature_and_checks(self.signature, self.checks)
+        yield self.body
+
+
+@dataclass(frozen=True, kw_only=True)
+class OperationEntry(Entry):
+    """A function of `nn.functional`, or with `private` one that only other entries call."""
+
+    doc: str
+    signature: Signature
+    returns: Annotation = _TENSOR
+    checks: tuple[Check, ...] = ()
+    body: Code | None = None
+    private: bool = False
+
+    def code(self) -> Iterator[Code]:
+        yield from _signature_and_checks(self.signature, self.checks)
+        if self.body:
+            yield self.body
+
+
+@dataclass(frozen=True, kw_only=True)
+class TemplateEntry(Entry):
+    """Routines from `templates/python/routines/NAME.py.j2`, with the C units that they call."""
+
+    provides: tuple[str, ...]
+    kernels: tuple[str, ...] = ()
+    uses: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModuleEntry(Entry):
+    """`nn.NAME`, and the page whose C++ name is `torch::nn::NAMEImpl`."""
+
+    doc: str
+    signature: Signature = field(default_factory=Signature)
+    cpp: str = ""
+    formerly: tuple[str, ...] = ()
+    provided: bool = False
+    """The runtime has the `nn` class, as for containers."""
+    prepare: Code | None = None
+    """Normalises the `nn` constructor's arguments to the values that the pages' options hold."""
+    transient: tuple[str, ...] = ()
+    """Arguments that only the constructor sees."""
+    checks: tuple[Check, ...] = ()
+    attributes: Mapping[str, Expression] = field(default_factory=dict)
+    parameters: Mapping[str, Expression] = field(default_factory=dict)
+    buffers: Mapping[str, Expression] = field(default_factory=dict)
+    children: Mapping[str, Expression] = field(default_factory=dict)
+    setup: Code | None = None
+    forward: Method | None = None
+    methods: Mapping[str, Method] = field(default_factory=dict)
+    repr: Text | None = None
+
+    @property
+    def cpp_names(self) -> tuple[str, ...]:
+        return (self.cpp or f"torch::nn::{self.name}Impl", *self.formerly)
+
+    @property
+    def state(self) -> Mapping[str, Expression]:
+        return {**self.attributes, **self.parameters, **self.buffers, **self.children}
+
+    @property
+    def all_methods(self) -> Mapping[str, Method]:
+        return {**({"forward": self.forward} if self.forward else {}), **self.methods}
+
+    def code(self) -> Iterator[Code]:
+        """Every body and expression, for finding what the module needs."""
+        yield from _signature_and_checks(self.signature, self.checks)
+        yield from filter(None, (self.prepare, self.setup, self.repr))
+        yield from self.state.values()
+        for method in self.all_methods.values():
+            yield from method.code()
+
+
+@dataclass(frozen=True, kw_only=True)
+class OptionsEntry(Entry):
+    """libtorch's defaults for the options class whose C++ name is NAME."""
+
+    doc: str = ""
+    defaults: Signature
+    """Every field: bare if constructors must give it, or with a default, which may name other fields."""
+    formerly: tuple[str, ...] = ()
+
+    @property
+    def cpp_names(self) -> tuple[str, ...]:
+        return (self.name, *self.formerly)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Semantics:
+    """Every entry, by name, in file order. Each field is a section: `operations` holds `[operation.NAME]`."""
+
+    operations: Mapping[str, OperationEntry] = field(metadata={"section": "operation"})
+    templates: Mapping[str, TemplateEntry] = field(metadata={"section": "template"})
+    modules: Mapping[str, ModuleEntry] = field(metadata={"section": "module"})
+    options: Mapping[str, OptionsEntry] = field(metadata={"section": "options"})
+
+
+def _signature_and_checks(signature: Signature, checks: tuple[Check, ...]) -> Iterator[Code]:
+    yield from (parameter.default for parameter in signature if parameter.default)
+    for check in checks:
+        yield from (check.require, check.message)

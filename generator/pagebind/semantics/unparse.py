@@ -1,0 +1,52 @@
+"""Python source for a syntax tree, the same under every Python version."""
+
+from __future__ import annotations
+
+import ast
+import copy
+import typing
+
+
+def quote(text: str, mark: str = '"') -> str:
+    """A string literal that can only ever be text."""
+    return mark + _escape(text, mark) + mark
+
+
+def _escape(text: str, mark: str) -> str:
+    return "".join(
+        f"\\{character}" if character == mark else character if character in "'\"" else repr(character)[1:-1]
+        for character in text
+    )
+
+
+class _Strings(ast.NodeTransformer):
+    """Spells strings itself: `ast.unparse` quotes them differently from one version to the next."""
+
+    def __init__(self, mark: str) -> None:
+        self._mark = mark
+
+    def visit_Constant(self, node: ast.Constant) -> ast.AST:
+        return ast.Name(quote(node.value, self._mark)) if isinstance(node.value, str) else node
+
+    def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.AST:
+        if all(isinstance(part, ast.Constant) for part in node.values):
+            text = "".join(str(typing.cast(ast.Constant, part).value) for part in node.values)
+            return ast.Name(quote(text, self._mark))
+        return ast.Name(f"f{self._mark}{self._fields(node)}{self._mark}")
+
+    def _fields(self, node: ast.JoinedStr) -> str:
+        text = ""
+        for part in node.values:
+            if isinstance(part, ast.FormattedValue):
+                conversion = f"!{chr(part.conversion)}" if part.conversion >= 0 else ""
+                spec = part.format_spec
+                layout = f":{self._fields(spec)}" if isinstance(spec, ast.JoinedStr) else ""
+                value = ast.unparse(_Strings("'").visit(part.value))
+                text += f"{{{value}{conversion}{layout}}}"
+            elif isinstance(part, ast.Constant):
+                text += _escape(str(part.value), self._mark).replace("{", "{{").replace("}", "}}")
+        return text
+
+
+def unparse(node: ast.AST) -> str:
+    return ast.unparse(ast.fix_missing_locations(_Strings('"').visit(copy.deepcopy(node))))
