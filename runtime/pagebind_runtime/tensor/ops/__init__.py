@@ -1,0 +1,1 @@
+"""Tensor operations over NumPy. Most serve both as a function and, through `methods`, as a method."""
