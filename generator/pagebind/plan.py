@@ -25,12 +25,24 @@ class Import:
 
 
 @dataclass(frozen=True)
+class Facade:
+    """Names that one binder adds to a public module. They load on first use."""
+
+    module: str
+    """Dotted, within the package: `nn.functional`, or empty for the package itself."""
+    doc: str = ""
+    exports: Mapping[str, str] = field(default_factory=dict)
+    """Each name with the module that defines it, relative to the facade's folder: `._pages.loss`."""
+    runtime: tuple[str, ...] = ()
+    """Runtime modules whose whole `__all__` is passed on."""
+
+
+@dataclass(frozen=True)
 class Part:
     """What one binder adds to the package."""
 
     files: tuple[PlannedFile, ...] = ()
-    exports: Mapping[str, str] = field(default_factory=dict)
-    """Names of the top-level package, each with its relative module, such as `._pages.loss`."""
+    facades: tuple[Facade, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,102 @@
+"""Plans `_ops/`, `_routines/` and their C units."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+
+from pagebind.bind.binding import Binding
+from pagebind.bind.functions import CheckPlan, FunctionPlan, Respelling, public_type
+from pagebind.diagnostics import Diagnostic, raise_if_any, suggestion
+from pagebind.plan import Part, PlannedFile
+from pagebind.semantics.code import Scope
+from pagebind.semantics.entries import OperationEntry, TemplateEntry
+from pagebind.semantics.unparse import quote, unparse
+
+
+def bind_operations(binding: Binding) -> Part:
+    respelling = Respelling(binding.library.clashes())
+    families: dict[str, list[OperationEntry]] = defaultdict(list)
+    for entry in binding.selected.operations.values():
+        families[entry.family].append(entry)
+    files = [
+        PlannedFile(
+            "_ops/__init__.py", "python/subpackage.py.j2", {"doc": "Operations, shared by both faces."}
+        ),
+        PlannedFile(
+            "_routines/__init__.py", "python/subpackage.py.j2", {"doc": "What operations are made of."}
+        ),
+    ]
+    for family, entries in families.items():
+        files += _family(family, entries, binding, respelling)
+    for template in binding.selected.templates.values():
+        files += _template(template, binding, respelling)
+    raise_if_any(respelling.faults)
+    return Part(tuple(files))
+
+
+def _family(
+    family: str, entries: list[OperationEntry], binding: Binding, respelling: Respelling
+) -> Iterator[PlannedFile]:
+    functions = binding.library.functions(inside=family)
+    context = {
+        "family": family,
+        "imports": binding.library.imports,
+        "functions": [_function(entry, functions, respelling) for entry in entries],
+    }
+    yield PlannedFile(f"_ops/{family}.py", "python/operations.py.j2", context)
+
+
+def _function(entry: OperationEntry, functions: dict[str, str], respelling: Respelling) -> FunctionPlan:
+    scope = Scope(functions=functions).with_locals(entry.signature.names)
+    if entry.body is None:
+        respelling.faults.append(Diagnostic(entry.position, f"{entry.name} needs a formula or a body"))
+    else:
+        respelling.faults += (
+            Diagnostic(entry.body.position, f"the variable {name} hides the function that this body calls")
+            for name in entry.body.functions(scope) & {*entry.signature.names, *entry.body.assigned}
+            if functions[name] == name
+        )
+    return FunctionPlan(
+        entry.name,
+        respelling.parameters(entry.signature, functions),
+        public_type(entry.returns, result=True),
+        respelling.lines(entry.body, scope, returns=entry.returns.text != "None"),
+        (*_choice_checks(entry), *respelling.checks(entry.checks, scope)),
+        ("converts_arrays",),
+        entry.doc,
+    )
+
+
+def _choice_checks(entry: OperationEntry) -> Iterator[CheckPlan]:
+    for parameter in entry.signature:
+        if (
+            parameter.annotation
+            and parameter.annotation.choices
+            and len(parameter.annotation.alternatives) == 1
+        ):
+            choices = unparse(ast.Tuple([ast.Constant(choice) for choice in parameter.annotation.choices]))
+            message = f"not_a_choice({quote(parameter.name)}, {parameter.name}, {choices})"
+            yield CheckPlan(f"{parameter.name} not in {choices}", "ValueError", message)
+
+
+def _template(entry: TemplateEntry, binding: Binding, respelling: Respelling) -> Iterator[PlannedFile]:
+    known = {*binding.semantics.operations, *binding.library.routines}
+    respelling.faults += (
+        Diagnostic(
+            entry.position, f"{entry.name} uses {name!r}, which no entry defines{suggestion(name, known)}"
+        )
+        for name in set(entry.uses) - known
+    )
+    imports = [binding.library.import_of(name) for name in entry.uses if name in known]
+    files = [
+        PlannedFile(f"_routines/{entry.name}.py", f"python/routines/{entry.name}.py.j2", {"imports": imports})
+    ]
+    files += (PlannedFile(f"_c/{unit}.c", f"c/{unit}.c.j2") for unit in entry.kernels)
+    respelling.faults += (
+        Diagnostic(entry.position, f"there is no template {file.template}")
+        for file in files
+        if file.template not in binding.templates
+    )
+    yield from files

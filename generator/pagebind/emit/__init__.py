@@ -1,0 +1,48 @@
+"""Renders a finished plan to text. Nothing is decided here."""
+
+from __future__ import annotations
+
+import textwrap
+from pathlib import Path
+
+import jinja2
+
+from pagebind.emit.imports import tidy_imports
+from pagebind.emit.layout import WIDTH, lay_out
+from pagebind.plan import Plan
+from pagebind.semantics.unparse import quote
+
+
+def render(plan: Plan, templates: Path) -> dict[str, str]:
+    """The text of each planned file, by its path in the package."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(templates),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"docstring": docstring, "quote": quote}
+    environment.globals["package"] = plan.package
+    texts = {}
+    for file in sorted(plan.files, key=lambda file: file.path):
+        text = environment.get_template(file.template).render(file.context)
+        is_python = file.path.endswith((".py", ".pyi"))
+        texts[file.path] = lay_out(tidy_imports(text, file.path), file.path) if is_python else text
+    return texts
+
+
+def docstring(text: str, indent: int = 0) -> str:
+    """A docstring that holds `text` as text, whatever is in it, for a statement indented by `indent`."""
+    paragraphs = [" ".join(paragraph.split()) for paragraph in text.strip().split("\n\n")]
+    escaped = (
+        "".join(c if c.isascii() and c.isprintable() and c != "\\" else ascii(c)[1:-1] for c in paragraph)
+        for paragraph in paragraphs
+    )
+    width = WIDTH - indent - len('""""""')
+    body = "\n\n".join(
+        textwrap.fill(paragraph.replace('"', '\\"'), width, break_long_words=False, break_on_hyphens=False)
+        for paragraph in escaped
+    )
+    closing = '\n"""' if "\n" in body else '"""'
+    return textwrap.indent(f'"""{body}{closing}', " " * indent).lstrip()

@@ -1,0 +1,50 @@
+"""Module attributes that load on first use, so that a program pays only for the families it calls."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
+from typing import Any
+
+from .limits import missing_name
+
+
+def lazy_exports(
+    namespace: dict[str, Any],
+    exports: Mapping[str, Sequence[str]],
+    submodules: Sequence[str],
+    runtime: Sequence[str],
+) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
+    """`__getattr__` and `__dir__` for the module whose globals are `namespace`.
+
+    `exports` lists names under the relative module that defines them; `runtime` names modules whose
+    whole `__all__` is passed on.
+    """
+    homes = {name: module for module, names in exports.items() for name in names}
+    owner, package = namespace["__name__"], namespace["__package__"]
+
+    def public_names() -> list[str]:
+        return sorted(
+            {*homes, *submodules, *(name for module in runtime for name in import_module(module).__all__)}
+        )
+
+    def find(name: str) -> Any:
+        if name in homes:
+            return getattr(import_module(homes[name], package), name)
+        if name in submodules:
+            return import_module(f".{name}", package)
+        if name == "__all__":
+            return [public for public in public_names() if not hasattr(builtins, public)]
+        if name.startswith("_"):
+            raise AttributeError(f"module {owner!r} has no attribute {name!r}")
+        for module in map(import_module, runtime):
+            if name in module.__all__:
+                return getattr(module, name)
+        raise missing_name(f"module {owner!r}", name)
+
+    def load(name: str) -> Any:
+        namespace[name] = value = find(name)
+        return value
+
+    return load, public_names
