@@ -7,6 +7,7 @@ not compared, because one layout states them and another does not. `str()` gives
 from __future__ import annotations
 
 import json
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -32,16 +33,22 @@ class Type:
     def __str__(self) -> str:
         return self.spelled()
 
-    def spelled(self, home: str | None = None) -> str:
-        """Java source; given the package `home`, types known to be from elsewhere are qualified."""
+    def spelled(self, qualified: Container[str] = ()) -> str:
+        """Java source, with the packages of the top-level classes named in `qualified`."""
         text = self.name
-        if home is not None and self.package and self.package != home:
+        if self.package and text.partition(".")[0] in qualified:
             text = f"{self.package}.{text}"
         if self.bound:
-            text += f" {self.bound[0]} {self.bound[1].spelled(home)}"
+            text += f" {self.bound[0]} {self.bound[1].spelled(qualified)}"
         if self.arguments:
-            text += f"<{', '.join(argument.spelled(home) for argument in self.arguments)}>"
+            text += f"<{', '.join(argument.spelled(qualified) for argument in self.arguments)}>"
         return text + "[]" * self.dimensions + "..." * self.varargs
+
+    def walk(self) -> Iterator[Type]:
+        """This type, and those in its arguments and bound."""
+        yield self
+        for inner in (*self.arguments, *(self.bound[1:] if self.bound else ())):
+            yield from inner.walk()
 
     @property
     def erasure(self) -> str:
@@ -53,6 +60,10 @@ class Type:
 class TypeParameter:
     name: str
     bounds: tuple[Type, ...] = ()
+
+    def spelled(self, qualified: Container[str] = ()) -> str:
+        bounds = " & ".join(bound.spelled(qualified) for bound in self.bounds)
+        return f"{self.name} extends {bounds}" if bounds else self.name
 
 
 @dataclass(frozen=True, slots=True)
@@ -184,6 +195,17 @@ class Class(Declaration):
     @property
     def qualified_name(self) -> str:
         return f"{self.package}.{self.name}" if self.package else self.name
+
+    def mentioned_types(self) -> Iterator[Type]:
+        """Every type in the declarations of the class and its members, annotations aside."""
+        callables = self.constructors + self.methods
+        types = [self.extends, *self.interfaces, *(each.type for each in self.components)]
+        types += [each.type for each in self.constants + self.fields]
+        for method in callables:
+            types += [method.returns, *(param.type for param in method.params), *method.throws]
+        for declared in (self, *callables):
+            types += [bound for parameter in declared.type_parameters for bound in parameter.bounds]
+        return (inner for type_ in types if type_ for inner in type_.walk())
 
     def inherited_names(self, base: str, kind: MemberKind = "method") -> tuple[str, ...]:
         """The names that the page lists as inherited from `base`, which may have no page itself."""

@@ -1,0 +1,187 @@
+"""Declaration pages: a class as plain text, one declaration a line, with no descriptions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pagebind.declarations import Class, Declaration, Field, Inherited, Method, Parameter, spell_value
+from pagebind.diagnostics import Diagnostic, InputError, Position, raise_if_any
+from pagebind.read.page import INHERITED_HEADING, INHERITED_LABELS, Page, assemble, inherited_list
+from pagebind.read.syntax import FORMS, Parser, Scope
+from pagebind.read.tokens import DOTTED, DeclarationError
+
+FORMAT = 1
+_TITLE = "pagebind declaration page"
+_DEPRECATED = "Deprecated. "
+_CONSTANTS = "Enum Constants"
+_HEADINGS = (_CONSTANTS, "Fields", "Constructors", "Methods")
+_KEYWORDS = {form: keyword for keyword, form in FORMS.items()}
+
+_TITLE_LINE = re.compile(rf"^[ \t]*{_TITLE}\b(?:, format (\S+))?", re.MULTILINE)
+_PACKAGE_LINE = re.compile(rf"(package|import)\s+({DOTTED});?")
+_INHERITED_LINE = re.compile(rf"{INHERITED_HEADING}\s+({DOTTED}):(.*)")
+
+
+def is_declaration_page(text: str) -> bool:
+    return bool(_TITLE_LINE.search(text, 0, 1000))
+
+
+def print_page(declared: Class) -> str:
+    return _Printer(declared).page()
+
+
+def read_page(text: str, file: str) -> Page:
+    """Every line must be understood: people edit these pages, and a slip must not drop a member."""
+    title = _TITLE_LINE.search(text)
+    assert title
+    first_line = text.count("\n", 0, title.start()) + 1
+    if title[1] != str(FORMAT):
+        raise InputError.at(
+            Position(file, first_line),
+            f"the page has format {title[1] or 'unknown'}, and this pagebind reads format {FORMAT}",
+        )
+    reader = _Reader()
+    for number, line in enumerate(text[title.end() :].split("\n"), first_line):
+        try:
+            reader.read(line.strip(), Position(file, number))
+        except DeclarationError as error:
+            reader.faults.append(Diagnostic(Position(file, number), str(error)))
+            if not reader.header:
+                break
+    raise_if_any(reader.faults)
+    if not reader.header:
+        raise InputError.at(Position(file), "the page declares no class")
+    return Page(assemble(reader.header, reader.members, reader.constants, reader.inherited))
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.header: Class | None = None
+        self.members: list[Field | Method] = []
+        self.constants: list[Field] = []
+        self.inherited: list[Inherited] = []
+        self.faults: list[Diagnostic] = []
+        self._scope = Scope()
+        self._heading = ""
+        self._seen: dict[str, int] = {}
+
+    def read(self, line: str, position: Position) -> None:
+        if not line or line.startswith("//"):
+            return
+        if line in _HEADINGS:
+            self._heading = line
+        elif match := _INHERITED_LINE.fullmatch(line):
+            self.inherited.append(inherited_list(match[1], match[2], match[3], self._scope))
+        elif not self.header and (match := _PACKAGE_LINE.fullmatch(line)):
+            package, _, name = match[2].rpartition(".")
+            if match[1] == "package":
+                self._scope.package = match[2]
+            elif package:
+                self._scope.imports[name] = package
+        else:
+            self._declare(line, position)
+
+    def _declare(self, line: str, position: Position) -> None:
+        parser = Parser(line.removeprefix(_DEPRECATED).removesuffix(";"), self._scope)
+        deprecated = line.startswith(_DEPRECATED)
+        if not self.header:
+            header = replace(parser.class_header(position), deprecated=deprecated)
+            parser.finish()
+            self.header = header
+            return
+        member = parser.member(position)
+        if isinstance(member, Method) and parser.accept("default"):
+            member = replace(member, default=parser.value())
+        parser.finish()
+        if isinstance(member, Field) and self._heading in ("Constructors", "Methods"):
+            raise parser.unexpected("'('")
+        if (earlier := self._seen.setdefault(line, position.line)) != position.line:
+            raise DeclarationError(0, f"{member.name} is already declared on line {earlier}")
+        if deprecated:
+            member = replace(member, deprecated=True)
+        if isinstance(member, Field) and self._heading == _CONSTANTS:
+            self.constants.append(member)
+        else:
+            self.members.append(member)
+
+
+class _Printer:
+    def __init__(self, declared: Class) -> None:
+        self._class = declared
+        packages: dict[str, set[str | None]] = {}
+        for type_ in declared.mentioned_types():
+            packages.setdefault(type_.name.partition(".")[0], set()).add(type_.package or declared.package)
+        # A name that the page takes from two packages cannot be imported, so it is written in full.
+        self._ambiguous = {name for name, found in packages.items() if len(found) > 1}
+        self._imports = sorted(
+            f"import {package}.{name}"
+            for name, found in packages.items()
+            for package in found - {declared.package, "java.lang"}
+            if name not in self._ambiguous
+        )
+
+    def page(self) -> str:
+        declared = self._class
+        blocks = [
+            [f"{_TITLE}, format {FORMAT}", *([f"package {declared.package}"] if declared.package else [])],
+            self._imports,
+            [self._header()],
+        ]
+        groups = (declared.constants, declared.fields, declared.constructors, declared.methods)
+        for heading, members in zip(_HEADINGS, groups, strict=True):
+            blocks.append([heading, *(self._member(member) for member in members)] if members else [])
+        blocks.append(
+            [
+                f"{INHERITED_LABELS[entry.kind]} inherited from class {entry.base}: {', '.join(entry.names)}"
+                for entry in declared.inherited
+            ]
+        )
+        return "\n\n".join("\n".join(lines) for lines in blocks if lines) + "\n"
+
+    def _header(self) -> str:
+        declared = self._class
+        name = declared.name + self._type_parameters(declared)
+        if declared.form == "record":
+            name += self._parameters(declared.components)
+        words = [*self._prefix(declared), _KEYWORDS[declared.form], name]
+        if declared.extends:
+            words += ["extends", declared.extends.spelled(self._ambiguous)]
+        if declared.interfaces:
+            words.append("extends" if declared.form in ("interface", "annotation") else "implements")
+            words.append(", ".join(type_.spelled(self._ambiguous) for type_ in declared.interfaces))
+        return " ".join(words)
+
+    def _member(self, member: Field | Method) -> str:
+        words = [*self._prefix(member), self._type_parameters(member)]
+        if isinstance(member, Field):
+            words += [member.type.spelled(self._ambiguous), member.name]
+        else:
+            words.append(member.returns.spelled(self._ambiguous) if member.returns else "")
+            words.append(member.name + self._parameters(member.params))
+            if member.throws:
+                words += ["throws", ", ".join(type_.spelled(self._ambiguous) for type_ in member.throws)]
+            if member.default is not None:
+                words += ["default", spell_value(member.default)]
+        return " ".join(filter(None, words))
+
+    def _prefix(self, declared: Declaration) -> Iterator[str]:
+        implied = declared.annotation("Deprecated") or (
+            self._class.deprecated and declared is not self._class
+        )
+        if declared.deprecated and not implied:
+            yield _DEPRECATED.strip()
+        yield from map(str, declared.annotations)
+        yield from declared.modifiers
+
+    def _type_parameters(self, declared: Declaration) -> str:
+        spelled = ", ".join(parameter.spelled(self._ambiguous) for parameter in declared.type_parameters)
+        return spelled and f"<{spelled}>"
+
+    def _parameters(self, parameters: tuple[Parameter, ...]) -> str:
+        spelled = (
+            " ".join([*map(str, each.annotations), each.type.spelled(self._ambiguous), each.name])
+            for each in parameters
+        )
+        return f"({', '.join(spelled)})"

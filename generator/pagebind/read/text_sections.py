@@ -1,0 +1,116 @@
+"""Finds the way around a text page: its lines, its sections, and the notes under a declaration."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from pagebind.declarations import Declaration, Field, Method
+from pagebind.diagnostics import InputError, Position
+from pagebind.read.syntax import Scope
+from pagebind.read.tokens import DeclarationError
+
+Found = tuple[str, Field | Method]  # a member, with the kind of section that it belongs to
+_Declared = TypeVar("_Declared", bound=Declaration)
+
+_KINDS = {
+    "Nested Class": "class",
+    "Enum Constant": "constant",
+    "Field": "field",
+    "Property": "property",
+    "Constructor": "constructor",
+    "Method": "method",
+    "Element": "element",
+}
+_HEADING = re.compile(
+    rf"^[ \t#]*+(?:Required |Optional )?({'|'.join(_KINDS)}) ++(Summary|Details?)(?: ?Link icon)?[ \t]*$",
+    re.MULTILINE,
+)
+# A table's first row, which is all that marks a summary once the headings are lost.
+_COLUMNS = re.compile(
+    rf"^[ \t|]*+(?:Modifier(?: and Type)?[ \t|]++)?({'|'.join(_KINDS)}|Class)"
+    r"(?: and |[ \t|]++)Description[ \t|]*$",
+    re.MULTILINE,
+)
+FOOTER = re.compile(
+    r"^[ \t]*+(?:Copyright\b|Skip navigation links|Report a bug)", re.MULTILINE | re.IGNORECASE
+)
+_NOTE = re.compile(
+    r"^[ \t]*+(?:Overrides|Specified by|Parameters|Type Parameters|Returns|Throws|Since|See Also|Default"
+    r"|Author|Version):[ \t]*$",
+    re.MULTILINE,
+)
+_COPIED = re.compile(r"^[ \t]*+Description copied from .*\n?", re.MULTILINE)
+_DEPRECATED = re.compile(r"\s*+Deprecated(?:\.|, for removal)")
+_REST_OF_LINE = re.compile(r"[ \t]*+(?:\n|\Z)")
+
+
+class Text:
+    """A page's text, with the means to turn an offset into a position."""
+
+    def __init__(self, content: str, file: str) -> None:
+        self.content = content
+        self.scope = Scope()
+        self._file = file
+        self._line_starts = [0, *(match.end() for match in re.finditer("\n", content))]
+
+    def position(self, offset: int) -> Position:
+        return Position(self._file, bisect_right(self._line_starts, offset))
+
+    def fault(self, error: DeclarationError) -> InputError:
+        return InputError.at(self.position(error.offset), str(error))
+
+    def ends_line(self, offset: int) -> bool:
+        return bool(_REST_OF_LINE.match(self.content, offset))
+
+    def line_end(self, offset: int) -> int:
+        line = bisect_right(self._line_starts, offset)
+        return self._line_starts[line] - 1 if line < len(self._line_starts) else len(self.content)
+
+    def resume(self, start: int, reached: int) -> int:
+        """Where to look after a false start. Never parsing the lines between again keeps the time linear."""
+        return max(start + 1, self._line_starts[bisect_right(self._line_starts, reached) - 1])
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    kind: str
+    details: bool
+    heading: int  # offsets of the heading, of the text under it, and of the next section
+    start: int
+    end: int
+
+
+def find_sections(text: Text, offset: int) -> list[Section]:
+    content = text.content
+    marks = [(match, _KINDS[match[1]], match[2] != "Summary") for match in _HEADING.finditer(content, offset)]
+    # Summaries come first: a heading of details above one is a line of the class's description.
+    first = next((index for index, (_, _, details) in enumerate(marks) if not details), None)
+    if first is None:
+        limit = marks[0][0].start() if marks else len(content)
+        tables = _COLUMNS.finditer(content, offset, limit)
+        marks = [(match, _KINDS.get(match[1], "class"), False) for match in tables] + marks
+    else:
+        del marks[:first]
+    ends = [match.start() for match, _, _ in marks[1:]] + [len(content)]
+    return [
+        Section(kind, details, match.start(), match.end(), end)
+        for (match, kind, details), end in zip(marks, ends, strict=False)
+    ]
+
+
+def read_notes(declared: _Declared, prose: str) -> _Declared:
+    """Adds the description and deprecation that follow a declaration."""
+    for ending in (_NOTE, FOOTER):
+        if match := ending.search(prose):
+            prose = prose[: match.start()]
+    deprecated = declared.deprecated or bool(_DEPRECATED.match(prose))
+    return replace(declared, deprecated=deprecated, description=tidy(_COPIED.sub("", prose)))
+
+
+def tidy(description: str) -> str:
+    """Without the indentation of the source comment, or runs of blank lines."""
+    lines = "\n".join(line.strip() for line in description.split("\n"))
+    return re.sub(r"\n{3,}", "\n\n", lines).strip()
