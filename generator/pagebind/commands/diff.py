@@ -1,0 +1,42 @@
+"""`pagebind diff`: list what changed between two releases of the pages."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+import click
+
+from pagebind.api import Api
+from pagebind.classify import classify
+from pagebind.compare import changes, compare
+from pagebind.diagnostics import Diagnostic, InputError, raise_if_any
+from pagebind.read import Pages
+
+
+@click.command("diff")
+@click.argument("old", type=click.Path(path_type=Path))
+@click.argument("new", type=click.Path(path_type=Path))
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.pass_context
+def command(context: click.Context, old: Path, new: Path, as_json: bool) -> None:
+    """List the API changes between two releases.
+
+    OLD and NEW are each a page, a folder or a jar. Exits 1 if a change breaks callers.
+    """
+    found = compare(*_read(old, new))
+    click.echo(json.dumps(changes.as_json(found), indent=1) if as_json else "\n".join(changes.as_text(found)))
+    context.exit(1 if changes.breaks(found) else 0)
+
+
+def _read(*releases: Path) -> list[Api]:
+    """Reads every release before giving up, so that one run reports every bad page."""
+    apis = []
+    faults: list[Diagnostic] = []
+    for path in releases:
+        try:
+            apis.append(classify(Pages([path]).all()))
+        except InputError as error:
+            faults += error.diagnostics
+    raise_if_any(faults)
+    return apis
