@@ -89,7 +89,8 @@ def _class(cls: Class) -> Json:
             cpp=cls.cpp_name,
             interfaces=[str(interface) for interface in declared.interfaces],
             components=[
-                {"name": part.name, "type": str(part.type), **_annotations(part)} for part in declared.components
+                {"name": part.name, "type": str(part.type), **_annotations(part)}
+                for part in declared.components
             ],
             constants=[{"name": constant.name, **_common(constant)} for constant in declared.constants],
             fields=[
@@ -122,7 +123,12 @@ def _member(member: Member) -> Json:
 
 
 def _parameter(param: Parameter, declared: java.Parameter) -> Json:
-    return {"name": param.name, "type": str(param.type), **_stated(default=param.default), **_annotations(declared)}
+    return {
+        "name": param.name,
+        "type": str(param.type),
+        **_stated(default=param.default),
+        **_annotations(declared),
+    }
 
 
 def _option(field: Field) -> Json:
@@ -148,7 +154,10 @@ def _value(value: java.Value) -> Any:
         case tuple():
             return [_value(item) for item in value]
         case java.Annotation():
-            return {"name": value.name, **_stated(arguments={key: _value(item) for key, item in value.arguments})}
+            return {
+                "name": value.name,
+                **_stated(arguments={key: _value(item) for key, item in value.arguments}),
+            }
         case java.Type() | java.Constant():
             return java.spell_value(value)
         case float() if value - value != 0:  # JSON has no infinity and no NaN

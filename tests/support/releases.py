@@ -22,7 +22,11 @@ def tag(name):
 
 def variant(name, *tags, namespace="c10"):
     cpp = f"{namespace}::variant<{','.join(f'torch::enumtype::{tag}' for tag in tags)}>"
-    members = [f"public {name}(Pointer p)", f"public {name}()", f'@Name("operator =") public {name} put({name} x)']
+    members = [
+        f"public {name}(Pointer p)",
+        f"public {name}()",
+        f'@Name("operator =") public {name} put({name} x)',
+    ]
     for index, alternative in enumerate(tags):
         members += [
             f"public {name}({alternative} value)",

@@ -21,4 +21,6 @@ def command(paths: tuple[Path, ...], as_json: bool) -> None:
     Each PATH is a page, a folder or a jar.
     """
     api = classify(Pages(paths).all())
-    click.echo(json.dumps(describe.as_json(api), indent=1) if as_json else "\n".join(describe.as_text(api)).rstrip())
+    click.echo(
+        json.dumps(describe.as_json(api), indent=1) if as_json else "\n".join(describe.as_text(api)).rstrip()
+    )

@@ -25,8 +25,12 @@ def compare(old: Api, new: Api) -> list[Change]:
         inherited = {difference for base in kept for difference in found[base] if _is_inherited(difference)}
         changes += [_in(cls, difference) for difference in found[key] if difference not in inherited]
     taken = {cls.key for cls in successors.values()}
-    changes += [_in(cls, Difference("removed", "class", cls.name, True)) for cls in old if cls.key not in found]
-    changes += [_in(cls, Difference("added", "class", cls.name, False)) for cls in new if cls.key not in taken]
+    changes += [
+        _in(cls, Difference("removed", "class", cls.name, True)) for cls in old if cls.key not in found
+    ]
+    changes += [
+        _in(cls, Difference("added", "class", cls.name, False)) for cls in new if cls.key not in taken
+    ]
     return sorted(changes, key=lambda change: (change.package or "", change.cls))
 
 
@@ -45,7 +49,9 @@ def _differences(releases: Releases, old: Class, new: Class) -> Iterator[Differe
     if old.kind == new.kind == "variant":
         yield from _alternatives(old, new)
         before, after = _identities(old), _identities(new)
-        moved = {index for index in range(len(before) + len(after)) if before[index:][:1] != after[index:][:1]}
+        moved = {
+            index for index in range(len(before) + len(after)) if before[index:][:1] != after[index:][:1]
+        }
 
     def unexplained(members: Iterable[Member]) -> Iterator[Member]:
         return (member for member in members if member.index not in moved)
@@ -128,11 +134,15 @@ def _fields(releases: Releases, old: Class, new: Class) -> Iterator[Difference]:
         findings = list(declaration_findings(field, after[name]))
         page = releases.old.get(field.type.name)
         successor = page and releases.successors.get(page.key)
-        renamed = str(field.type).replace(field.type.name, successor.name if successor else field.type.name, 1)
+        renamed = str(field.type).replace(
+            field.type.name, successor.name if successor else field.type.name, 1
+        )
         if renamed != str(after[name].type):
             findings.append(("type", True))
         for reason, breaking in findings:
-            yield Difference("changed", "field", name, breaking, spelled, f"{after[name].type} {name}", reason)
+            yield Difference(
+                "changed", "field", name, breaking, spelled, f"{after[name].type} {name}", reason
+            )
     for name, field in after.items():
         if name not in before:
             yield Difference("added", "field", name, False, new=f"{field.type} {name}")

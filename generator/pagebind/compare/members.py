@@ -44,14 +44,16 @@ def compare_members(
     gone, fresh = defaultdict(list), defaultdict(list)
     for signature, member in old.items():
         if signature in new:
-            yield from _changed(member, new[signature], _findings(releases, member, new[signature], successor))
+            yield from _changed(
+                member, new[signature], _findings(releases, member, new[signature], successor)
+            )
         elif not _inherited_unseen(releases.new, successor, member):
             gone[signature[0]].append(member)
     for signature, member in new.items():
         if signature not in old:
             fresh[signature[0]].append(member)
     for name in gone | fresh:
-        if len(gone[name]) == len(fresh[name]) == 1:
+        if len(gone[name]) == len(fresh[name]) == 1 and _alike(gone[name][0], fresh[name][0]):
             yield from _changed(gone[name][0], fresh[name][0], [("parameters", True)])
             continue
         for member in gone[name]:
@@ -84,6 +86,11 @@ def _signature(member: Member, releases: Releases | None) -> tuple[str, ...]:
     return (member.name if member.returns else "", *types)
 
 
+def _alike(old: Member, new: Member) -> bool:
+    """Whether one could have become the other. JavaCPP's own constructors only come and go."""
+    return not {old.role, new.role} & {"cast", "downcast", "allocator"}
+
+
 def _inherited_unseen(api: Api, cls: Class, member: Member) -> bool:
     """Whether the page lists a method of this name under a base whose own page was not given."""
     if member.returns is None:
@@ -107,7 +114,9 @@ def _findings(releases: Releases, old: Member, new: Member, successor: Class) ->
                 yield "type" if old.role == "reference" else "result", not _still_fits(releases, old, new)
         elif _recast(before, old.returns, after, new.returns):
             yield f"holds {new.returns}, was {old.returns}", True
-    for was, now, was_declared, now_declared in zip(old.params, new.params, before.params, after.params, strict=True):
+    for was, now, was_declared, now_declared in zip(
+        old.params, new.params, before.params, after.params, strict=True
+    ):
         if was.name != now.name:  # generated classes take their arguments by keyword too
             yield f"parameter {was.name} is now {now.name}", successor.cpp is not None
         if not releases.same_type(was.type, was.value, now.type, now.value):

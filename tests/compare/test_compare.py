@@ -1,7 +1,7 @@
 import pytest
-from support.releases import api_of, options, page, tag, variant
 
 from pagebind.compare import compare
+from support.releases import api_of, options, page, tag, variant
 
 TAGS = [tag(name) for name in ("kNone", "kMean", "kSum")]
 
@@ -22,7 +22,9 @@ def optional(namespace):
 def test_std_in_place_of_c10_is_no_change(diff):
     def release(namespace):
         cast = f'@Cast("{namespace}::optional<torch::ExpandingArray<2> >*") Sizes'
-        default = f'@ByRef(nullValue="{namespace}::optional<double>({namespace}::nullopt)") DoubleOptional scale'
+        default = (
+            f'@ByRef(nullValue="{namespace}::optional<double>({namespace}::nullopt)") DoubleOptional scale'
+        )
         return [
             *TAGS,
             variant("Reduction", "kNone", "kMean", namespace=namespace),
@@ -34,9 +36,13 @@ def test_std_in_place_of_c10_is_no_change(diff):
     assert diff(release("c10"), release("std")) == []
 
 
-@pytest.mark.parametrize(("old", "new"), [("DoublePointer", "DoubleOptional"), ("DoubleOptional", "DoublePointer")])
+@pytest.mark.parametrize(
+    ("old", "new"), [("DoublePointer", "DoubleOptional"), ("DoubleOptional", "DoublePointer")]
+)
 def test_an_option_that_becomes_optional_or_plain(diff, old, new):
-    found = diff([optional("c10"), options("AOptions", beta=old)], [optional("std"), options("AOptions", beta=new)])
+    found = diff(
+        [optional("c10"), options("AOptions", beta=old)], [optional("std"), options("AOptions", beta=new)]
+    )
     assert found == [("AOptions", "changed", "option", "beta", True)]
 
 
@@ -60,13 +66,19 @@ def test_options_added_removed_and_recast(diff):
 )
 def test_alternatives_are_reported_once_and_break_when_they_move(diff, tags, expected):
     user = options("AOptions", reduction="Reduction")
-    found = diff([*TAGS, user, variant("Reduction", "kNone", "kMean")], [*TAGS, user, variant("Reduction", *tags)])
+    found = diff(
+        [*TAGS, user, variant("Reduction", "kNone", "kMean")], [*TAGS, user, variant("Reduction", *tags)]
+    )
     assert found == [("Reduction", verb, "alternative", name, breaking) for verb, name, breaking in expected]
 
 
 def test_a_renamed_class_is_one_change(diff):
     def release(name, namespace):
-        return [*TAGS, variant(name, "kNone", "kSum", namespace=namespace), options("AOptions", reduction=name)]
+        return [
+            *TAGS,
+            variant(name, "kNone", "kSum", namespace=namespace),
+            options("AOptions", reduction=name),
+        ]
 
     found = diff(release("loss_reduction_t", "c10"), release("LossReduction", "std"))
     assert found == [("LossReduction", "renamed", "class", "LossReduction", True)]

@@ -1,9 +1,9 @@
 import json
 
 from click.testing import CliRunner
-from support.releases import options, write
 
 from pagebind.cli import main
+from support.releases import options, write
 
 
 def run(*arguments):
@@ -31,7 +31,10 @@ def test_parse_json_of_the_five_pages(shared):
     }
     (forward,) = (method for method in classes["BCELossImpl"]["methods"] if method["name"] == "forward")
     assert (forward["returns"], forward["static"]) == ("Tensor", False)
-    assert [(param["name"], param["type"]) for param in forward["params"]] == [("input", "Tensor"), ("target", "Tensor")]
+    assert [(param["name"], param["type"]) for param in forward["params"]] == [
+        ("input", "Tensor"),
+        ("target", "Tensor"),
+    ]
     assert classes["SELUImpl"]["extends"] == "SELUImplCloneable"
 
 
@@ -52,7 +55,10 @@ def test_diff_exits_1_only_for_a_break(tmp_path):
     new = write(tmp_path / "new", [options("AOptions", p="DoublePointer", eps="DoublePointer")])
     same, forward, back = run("diff", old, old), run("diff", old, new), run("diff", new, old, "--json")
     assert (same.exit_code, same.stdout) == (0, "No changes.\n")
-    assert (forward.exit_code, forward.stdout.splitlines()[1]) == (0, "  compatible  added option DoublePointer eps")
+    assert (forward.exit_code, forward.stdout.splitlines()[1]) == (
+        0,
+        "  compatible  added option DoublePointer eps",
+    )
     assert back.exit_code == 1
     assert json.loads(back.stdout) == {
         "format": 1,

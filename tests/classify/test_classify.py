@@ -1,11 +1,11 @@
 from collections import Counter
 
 import pytest
-from support.releases import api_of, options, page, tag, variant, write
 
 from pagebind.classify import classify, with_needs
 from pagebind.diagnostics import InputError
 from pagebind.read import Pages
+from support.releases import api_of, options, page, tag, variant, write
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +71,12 @@ def test_default_arguments(api):
 
 def test_inheritance_is_resolved(api):
     cls = api["Conv2dImpl"]
-    assert [link.name for link in api.lineage(cls)] == ["Conv2dImpl", "Conv2dImplBase", "Conv2dImplCloneable", "Module"]
+    assert [link.name for link in api.lineage(cls)] == [
+        "Conv2dImpl",
+        "Conv2dImplBase",
+        "Conv2dImplCloneable",
+        "Module",
+    ]
     owners = {method.signature: api[method.owner].name for method in api.methods(cls)}
     assert (owners["reset()"], owners["eval()"]) == ("Conv2dImplBase", "Module")
     assert (cls.missing_base, api.options_of(cls).name) == ("Pointer", "Conv2dOptions")
@@ -102,7 +107,9 @@ def test_kinds_do_not_depend_on_java_names(tmp_path):
             variant("choice_t", "kA", "kUnlisted"),
             options("Knobs", cpp="torch::nn::KnobOptions<2>", gain="DoublePointer"),
             page('@Name("torch::nn::ModuleHolder<torch::nn::X>") public class Box extends Pointer'),
-            page('@Namespace("torch::nn") public class X extends Module', "public Tensor forward(Tensor input)"),
+            page(
+                '@Namespace("torch::nn") public class X extends Module', "public Tensor forward(Tensor input)"
+            ),
             page("public class PlainOptions", "public Builder builder()", package="org.other"),
         ],
     )
@@ -138,16 +145,32 @@ def needed(path, name):
 
 def test_a_module_needs_its_bases_options_variants_and_tags(root):
     names = {cls.name for cls in needed(root / "specs" / "pages", "BCELossImpl")}
-    assert names >= {"BCELossImplCloneable", "Module", "BCELossOptions", "LossReduction", "kSum", "TensorVector"}
+    assert names >= {
+        "BCELossImplCloneable",
+        "Module",
+        "BCELossOptions",
+        "LossReduction",
+        "kSum",
+        "TensorVector",
+    }
     assert "kBatchMean" not in names
 
 
 def test_a_container_does_not_need_every_module(root):
-    assert [cls.name for cls in needed(root / "specs" / "pages", "SequentialImpl").of_kind("module")] == ["SequentialImpl"]
+    assert [cls.name for cls in needed(root / "specs" / "pages", "SequentialImpl").of_kind("module")] == [
+        "SequentialImpl"
+    ]
 
 
 def test_needs_reach_type_arguments(tmp_path):
-    write(tmp_path, [page("public class A", "public List<? extends B> all()"), page("public class B"), page("public class C")])
+    write(
+        tmp_path,
+        [
+            page("public class A", "public List<? extends B> all()"),
+            page("public class B"),
+            page("public class C"),
+        ],
+    )
     assert [cls.name for cls in needed(tmp_path, "A")] == ["A", "B"]
 
 
