@@ -1,0 +1,100 @@
+"""`pagebind generate`: pages and semantics in, a built package out."""
+
+from __future__ import annotations
+
+import keyword
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+import click
+
+from pagebind import manifest
+from pagebind.bind import bind
+from pagebind.bind.binding import Backend, Binding
+from pagebind.build import PACKAGE_EXTENSION, build_package
+from pagebind.commands.arguments import GreedyCommand
+from pagebind.diagnostics import InputError, Position
+from pagebind.emit import render
+from pagebind.inputs import Inputs
+from pagebind.locations import Locations
+from pagebind.output import drift, replace_package
+
+_PATH = click.Path(path_type=Path)
+_IMPORTED_BY_PACKAGES = {"numpy", "cffi", "safetensors", "torch", "pagebind", "pagebind_runtime"}
+
+
+@click.command("generate", cls=GreedyCommand)
+@click.option(
+    "--pages",
+    multiple=True,
+    type=_PATH,
+    metavar="PATH...",
+    help="Pages, folders or jars to read in place of specs/pages.",
+)
+@click.option("--specs", multiple=True, type=_PATH, metavar="DIR", help="Pages and semantics to lay on top.")
+@click.option("--only", multiple=True, metavar="CLASS...", help="Generate these classes and what they need.")
+@click.option(
+    "--out", type=_PATH, metavar="DIR", help="Where the package's folder goes.  [default: generated]"
+)
+@click.option("--package", default="penlight", show_default=True, metavar="NAME", help="The package's name.")
+@click.option(
+    "--backend",
+    type=click.Choice(["kernels"]),
+    default="kernels",
+    show_default=True,
+    help="What computes the numbers.",
+)
+@click.option("--page-docs", is_flag=True, help="Use the pages' descriptions as docstrings.")
+@click.option("--check", is_flag=True, help="Write nothing; exit 1 if the package on disk differs.")
+@click.option("--no-build", is_flag=True, help="Write the sources without compiling them.")
+def command(
+    pages: tuple[Path, ...],
+    specs: tuple[Path, ...],
+    only: tuple[str, ...],
+    out: Path | None,
+    package: str,
+    backend: Backend,
+    page_docs: bool,
+    check: bool,
+    no_build: bool,
+) -> None:
+    """Write and build the package OUT/NAME."""
+    _check_name(package)
+    inputs = Inputs(Locations.find(), pages, specs, only)
+    target = (out or inputs.locations.default_out) / package
+    binding = inputs.binding(package, backend, page_docs=page_docs)
+    files = render(bind(binding), inputs.locations.templates)
+    files[manifest.FILE_NAME] = _manifest(inputs, binding, files).text()
+    if check:
+        differences = drift(target, files)
+        click.echo("\n".join(differences) or f"{target} is up to date")
+        sys.exit(bool(differences))
+    build = None if no_build else lambda staged: build_package(staged, package)
+    replace_package(target, files, build, is_binary=lambda path: path == Path(PACKAGE_EXTENSION))
+    done = "Wrote" if no_build else "Wrote and built"
+    click.echo(
+        f"{done} {target}: {len(binding.pages)} modules; {target / 'REPORT.md'} lists what is left out"
+    )
+
+
+def _check_name(package: str) -> None:
+    if not (package.isascii() and package.isidentifier()) or keyword.iskeyword(package):
+        raise InputError.at(Position("--package"), f"{package!r} is not a name that Python can import")
+    if package in sys.stdlib_module_names or package in _IMPORTED_BY_PACKAGES:
+        raise InputError.at(Position("--package"), f"{package!r} would hide the module of that name")
+
+
+def _manifest(inputs: Inputs, binding: Binding, files: Mapping[str, str]) -> manifest.Manifest:
+    label = inputs.locations.label
+    # Line endings are left out, so that a checkout that converts them shows no drift.
+    contents = {label(path): path.read_bytes().replace(b"\r\n", b"\n") for path in inputs.files}
+    return manifest.Manifest(
+        package=binding.package,
+        backend=binding.backend,
+        pages=tuple(map(label, inputs.pages)),
+        specs=tuple(map(label, inputs.specs)),
+        only=inputs.only,
+        inputs={name: manifest.digest(contents[name]) for name in sorted(contents)},
+        files={name: manifest.digest(text.encode()) for name, text in files.items()},
+    )
