@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import keyword
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pagebind.diagnostics import Position
+from pagebind.diagnostics import Diagnostic, Position, raise_if_any
 from pagebind.semantics.code import Code, Expression, Text
 from pagebind.semantics.signature import Annotation, Signature
 
@@ -18,6 +19,14 @@ class Entry:
     name: str
     family: str
     position: Position
+
+    def _require_identifiers(self, *names: str) -> None:
+        """These become Python names and file names, so nothing else may pass for one."""
+        raise_if_any(
+            Diagnostic(self.position, f"{name!r} is not a Python name")
+            for name in (self.name, *names)
+            if not (name.isascii() and name.isidentifier()) or keyword.iskeyword(name)
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +66,9 @@ class OperationEntry(Entry):
     body: Code | None = None
     private: bool = False
 
+    def __post_init__(self) -> None:
+        self._require_identifiers()
+
     def code(self) -> Iterator[Code]:
         yield from _signature_and_checks(self.signature, self.checks)
         if self.body:
@@ -70,6 +82,9 @@ class TemplateEntry(Entry):
     provides: tuple[str, ...]
     kernels: tuple[str, ...] = ()
     uses: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        self._require_identifiers(*self.provides, *self.kernels)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,6 +110,9 @@ class ModuleEntry(Entry):
     forward: Method | None = None
     methods: Mapping[str, Method] = field(default_factory=dict)
     repr: Text | None = None
+
+    def __post_init__(self) -> None:
+        self._require_identifiers(*self.state, *self.methods)
 
     @property
     def cpp_names(self) -> tuple[str, ...]:

@@ -1,0 +1,29 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint build clean
+
+demo: build
+	$(BIN)/pagebind verify --against specs
+	$(BIN)/python examples/quickstart.py
+
+test: build
+	$(BIN)/python -m pytest $(PYTEST_FLAGS)
+
+build: $(VENV)/.installed
+	$(BIN)/pagebind generate
+
+lint: $(VENV)/.installed
+	$(BIN)/python -m pip install --quiet --editable '.[lint]'
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check --exclude generated .
+	$(BIN)/mypy
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable '.[test]'
+	touch $@
+
+clean:
+	rm -rf $(VENV) build dist
