@@ -35,6 +35,10 @@ def test_a_stage_imports_data_types_and_no_other_stage(root, stage):
 
 def test_a_first_call_loads_one_family_and_nothing_heavy():
     script = "import sys, numpy; from penlight import nn; nn.SELU()(numpy.ones(3)); print(*sys.modules)"
-    modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    modules = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    ).stdout.split()
     assert HEAVY.isdisjoint(modules)
-    assert [name for name in modules if name.startswith(("penlight.nn._", "penlight._pages."))] == ["penlight.nn._activation"]
+    assert [name for name in modules if name.startswith(("penlight.nn._", "penlight._pages."))] == [
+        "penlight.nn._activation"
+    ]

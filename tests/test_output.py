@@ -29,7 +29,11 @@ def contents(folder):
 def target(request, tmp_path, monkeypatch):
     if request.param == "two renames":
         monkeypatch.setattr(output, "_exchange", lambda first, second: False)
-    write(tmp_path / "demo", package(a_py="old", b_py="same", c_c="int"), lambda staged: (staged / BINARY).touch())
+    write(
+        tmp_path / "demo",
+        package(a_py="old", b_py="same", c_c="int"),
+        lambda staged: (staged / BINARY).touch(),
+    )
     return tmp_path / "demo"
 
 
@@ -93,7 +97,9 @@ def test_drift_lists_each_difference(target):
     ]
 
 
-@pytest.mark.parametrize(("text", "cause"), [("[]", "not a manifest"), ('{"format": 9}', "format 9 is not known")])
+@pytest.mark.parametrize(
+    ("text", "cause"), [("[]", "not a manifest"), ('{"format": 9}', "format 9 is not known")]
+)
 def test_a_foreign_manifest_stops_the_run(target, text, cause):
     (target / FILE_NAME).write_text(text)
     with pytest.raises(InputError, match=cause):

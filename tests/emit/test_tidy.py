@@ -29,7 +29,9 @@ x = wrap(np.ones(1)), Tensor, math.pi
 
 
 def test_definitions_get_their_blank_lines():
-    text = "x = 1\n# why\n@dec\nclass A:\n    y = 1\n    def f(self): ...\n\n\n\n    def g(self): ...\nz = 2\n"
+    text = (
+        "x = 1\n# why\n@dec\nclass A:\n    y = 1\n    def f(self): ...\n\n\n\n    def g(self): ...\nz = 2\n"
+    )
     assert lay_out(text, "x.py") == (
         "x = 1\n\n\n# why\n@dec\nclass A:\n    y = 1\n\n    def f(self): ...\n\n    def g(self): ...\n\n\nz = 2\n"
     )

@@ -37,7 +37,10 @@ def test_negation_still_refuses_nan(text, negated):
 
 def test_text_becomes_an_f_string_that_every_python_reads():
     text = Text.from_toml("""say "{threshold:g}" {{}}{', on' if bias else ''}""", HERE)
-    assert text.render(SCOPE) == r'''f"say \"{self.threshold:g}\" {{}}{', on' if self.bias is not None else ''}"'''
+    assert (
+        text.render(SCOPE)
+        == r'''f"say \"{self.threshold:g}\" {{}}{', on' if self.bias is not None else ''}"'''
+    )
 
 
 @pytest.mark.parametrize(
