@@ -20,15 +20,19 @@ TensorOrArray: TypeAlias = Any
 """A Tensor if a Tensor was among the arguments, and otherwise an array."""
 
 
+def as_sizes(value: Any, name: str = "size") -> tuple[int, ...]:
+    """A tuple of integers, from one integer or a sequence of them."""
+    try:
+        return tuple(map(operator.index, value if isinstance(value, tuple | list) or np.ndim(value) else [value]))
+    except TypeError:
+        raise TypeError(f"{name} must be an integer or a sequence of integers, got {value!r}") from None
+
+
 def expand_sizes(value: Any, count: int, name: str = "size") -> tuple[int, ...]:
     """One integer for each of `count` dimensions, from one for all or one for each."""
     if type(value) is int:
         return (value,) * count
-    try:
-        items = value if isinstance(value, tuple | list) or np.ndim(value) else [value]
-        sizes = tuple(map(operator.index, items))
-    except TypeError:
-        raise TypeError(f"{name} must be an integer or a sequence of integers, got {value!r}") from None
+    sizes = as_sizes(value, name)
     if len(sizes) not in (1, count):
         raise RuntimeError(f"{name} must be one integer or {count}, got {value!r}")
     return sizes if len(sizes) == count else sizes * count
@@ -42,6 +46,11 @@ def legacy_reduction(size_average: bool | None, reduce: bool | None, reduction: 
     chosen = "none" if not reduces else "mean" if averages else "sum"
     warnings.warn(f"size_average and reduce are deprecated: pass reduction={chosen!r}", stacklevel=3)
     return chosen
+
+
+def unless(usual: object, /, **values: object) -> str:
+    """For a `repr`: `, name=value` for each value that is not the usual one."""
+    return "".join(f", {name}={value}" for name, value in values.items() if value != usual)
 
 
 def not_a_choice(name: str, value: object, choices: Sequence[str]) -> str:

@@ -14,7 +14,7 @@ _BUILTINS = (
     *("abs", "all", "any", "bool", "callable", "enumerate", "float", "int", "isinstance", "len", "list"),
     *("max", "min", "range", "repr", "reversed", "sorted", "str", "sum", "tuple", "zip"),
 )
-_HELPERS = ("math", "tensors", "init", "Tensor", "expand_sizes", "legacy_reduction")
+_HELPERS = ("math", "tensors", "init", "Tensor", "as_sizes", "expand_sizes", "unless", "legacy_reduction")
 """Imported by `python/macros.j2`."""
 
 
