@@ -12,6 +12,7 @@ from ..hooks import RemovableHandle
 from ..limits import unsupported
 from ..tensor import Parameter, Tensor, wrap
 from ..tensor.core import native_array
+from ..tensor.ops.conversion import chosen_dtype
 from .core import Core, IncompatibleKeys
 from .registry import Registry
 
@@ -279,13 +280,7 @@ class Module(Core):
         non_blocking: bool = False,
     ) -> Self:
         """Cast floating-point state to a dtype, or to a tensor's. The only device is the CPU."""
-        dtypes.check_device(device)
-        for target in targets:
-            if target is None or isinstance(target, str | int | dtypes.device):
-                dtypes.check_device(target)
-            else:
-                dtype = target.dtype if isinstance(target, Tensor) else target
-        if dtype is not None:
+        if (dtype := chosen_dtype(targets, device, dtype)) is not None:
             self._cast(dtype)
         return self
 

@@ -61,8 +61,7 @@ class Tensor(Methods):
         """PyTorch's older constructor: sizes or data, in the default floating-point type."""
         self._data = legacy_array(args, dtypes.to_numpy(None))
 
-    def __hash__(self) -> int:
-        return id(self)
+    __hash__ = object.__hash__
 
     if not TYPE_CHECKING:
 
