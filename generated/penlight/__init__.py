@@ -11,6 +11,10 @@ from pagebind_runtime.lazy import lazy_exports
 require_abi(1, __name__)
 
 if TYPE_CHECKING:
+    from pagebind_runtime.kernels import (
+        get_num_threads as get_num_threads,
+        set_num_threads as set_num_threads,
+    )
     from pagebind_runtime.namespace import *  # noqa: F403
 
     from . import autograd as autograd, cuda as cuda, nn as nn, utils as utils
@@ -18,6 +22,7 @@ else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
+            "pagebind_runtime.kernels": ["get_num_threads", "set_num_threads"],
         },
         submodules=["autograd", "cuda", "nn", "utils"],
         runtime=["pagebind_runtime.namespace"],

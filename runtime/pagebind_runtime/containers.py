@@ -29,7 +29,9 @@ def _pairs(entries: Any) -> list[tuple[str, Any]]:
     pairs = list(entries.items()) if hasattr(entries, "items") else _iterable(entries, "(name, value) pairs")
     for pair in pairs:
         if not isinstance(pair, tuple | list) or len(pair) != 2:
-            raise TypeError(f"expected a mapping or (name, value) pairs, got an element {type(pair).__name__}")
+            raise TypeError(
+                f"expected a mapping or (name, value) pairs, got an element {type(pair).__name__}"
+            )
     return pairs
 
 
@@ -128,7 +130,9 @@ class ModuleList(_ModuleSequence):
         lines, start = [], 0
         for text, run in itertools.groupby(map(repr, self)):
             count = len(list(run))
-            lines.append(f"({start}): {text}" if count == 1 else f"({start}-{start + count - 1}): {count} x {text}")
+            lines.append(
+                f"({start}): {text}" if count == 1 else f"({start}-{start + count - 1}): {count} x {text}"
+            )
             start += count
         return lines
 

@@ -1,6 +1,13 @@
 """Enough of `torch.cuda` for a program to find that it must run on the CPU."""
 
-__all__ = ["device_count", "empty_cache", "is_available", "is_bf16_supported", "manual_seed", "manual_seed_all"]
+__all__ = [
+    "device_count",
+    "empty_cache",
+    "is_available",
+    "is_bf16_supported",
+    "manual_seed",
+    "manual_seed_all",
+]
 
 
 def is_available() -> bool:

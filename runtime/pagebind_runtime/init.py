@@ -12,12 +12,29 @@ from .random import Generator, stream
 from .tensor import Tensor
 
 __all__ = [
-    "calculate_gain", "constant_", "dirac_", "eye_", "kaiming_normal_", "kaiming_uniform_", "normal_", "ones_",
-    "orthogonal_", "sparse_", "trunc_normal_", "uniform_", "xavier_normal_", "xavier_uniform_", "zeros_",
+    "calculate_gain",
+    "constant_",
+    "dirac_",
+    "eye_",
+    "kaiming_normal_",
+    "kaiming_uniform_",
+    "normal_",
+    "ones_",
+    "orthogonal_",
+    "sparse_",
+    "trunc_normal_",
+    "uniform_",
+    "xavier_normal_",
+    "xavier_uniform_",
+    "zeros_",
 ]
 
 _CONVOLUTIONS = [f"{kind}{rank}d" for kind in ("conv", "conv_transpose") for rank in (1, 2, 3)]
-_GAINS = dict.fromkeys(["linear", "sigmoid", *_CONVOLUTIONS], 1.0) | {"tanh": 5 / 3, "relu": math.sqrt(2), "selu": 0.75}
+_GAINS = dict.fromkeys(["linear", "sigmoid", *_CONVOLUTIONS], 1.0) | {
+    "tanh": 5 / 3,
+    "relu": math.sqrt(2),
+    "selu": 0.75,
+}
 
 
 def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
@@ -53,7 +70,9 @@ def uniform_(tensor: Tensor, a: float = 0.0, b: float = 1.0, generator: Generato
     return tensor
 
 
-def normal_(tensor: Tensor, mean: float = 0.0, std: float = 1.0, generator: Generator | None = None) -> Tensor:
+def normal_(
+    tensor: Tensor, mean: float = 0.0, std: float = 1.0, generator: Generator | None = None
+) -> Tensor:
     tensor.detach().normal_(mean, std, generator=generator)
     return tensor
 
@@ -95,7 +114,9 @@ def _truncated_draws(source: np.random.Generator, low: float, high: float, count
 
 def _require_dimensions(tensor: Tensor, fewest: int, most: float = math.inf) -> None:
     if not fewest <= tensor.ndim <= most:
-        expected = fewest if fewest == most else f"at least {fewest}" if most == math.inf else f"{fewest} to {most}"
+        expected = (
+            fewest if fewest == most else f"at least {fewest}" if most == math.inf else f"{fewest} to {most}"
+        )
         raise ValueError(f"expected a tensor with {expected} dimensions, got shape {list(tensor.shape)}")
 
 
@@ -172,7 +193,8 @@ def dirac_(tensor: Tensor, groups: int = 1) -> Tensor:
         raise ValueError(f"the {outputs} output channels must be divisible by groups={groups}")
     values = np.zeros((groups, outputs // groups, inputs, *kernel))
     channels = np.arange(min(outputs // groups, inputs))
-    values[:, channels, channels, *(size // 2 for size in kernel)] = 1
+    centre = values[(..., *[size // 2 for size in kernel])]
+    centre[:, channels, channels] = 1
     return _fill(tensor, values.reshape(tensor.shape))
 
 

@@ -103,7 +103,9 @@ def _encode(value: Any, path: tuple[str, ...], arrays: dict[str, Array]) -> Any:
         name = ".".join(path) if path else "tensor"
         while name in arrays or name == "__metadata__":
             name += "'"
-        arrays[name] = np.asarray(value._data if isinstance(value, Tensor) else native_array(value), order="C")
+        arrays[name] = np.asarray(
+            value._data if isinstance(value, Tensor) else native_array(value), order="C"
+        )
         return {"tensor": name}
     if isinstance(value, Mapping) and all(key is None or isinstance(key, int | float | str) for key in value):
         return {"dict": [[key, _encode(item, (*path, str(key)), arrays)] for key, item in value.items()]}
@@ -111,8 +113,12 @@ def _encode(value: Any, path: tuple[str, ...], arrays: dict[str, Array]) -> Any:
         items = [_encode(item, (*path, str(position)), arrays) for position, item in enumerate(value)]
         return {"list" if isinstance(value, list) else "tuple": items}
     place = f" at {'.'.join(path)!r}" if path else ""
-    advice = "save its state_dict()" if hasattr(value, "state_dict") else (
-        "a file holds only tensors, arrays, numbers, strings, None, lists, tuples, and dicts with plain keys"
+    advice = (
+        "save its state_dict()"
+        if hasattr(value, "state_dict")
+        else (
+            "a file holds only tensors, arrays, numbers, strings, None, lists, tuples, and dicts with plain keys"
+        )
     )
     raise TypeError(f"cannot save the {type(value).__name__}{place}: {advice}")
 

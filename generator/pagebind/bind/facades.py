@@ -12,6 +12,7 @@ RUNTIME_FACADES = (
     Facade(
         "",
         "torch::nn on NumPy, with the API of the pages. `nn` spells it as PyTorch does.",
+        exports=dict.fromkeys(("get_num_threads", "set_num_threads"), "pagebind_runtime.kernels"),
         runtime=("pagebind_runtime.namespace",),
     ),
     Facade("autograd", "Gradients, as in torch.autograd.", runtime=("pagebind_runtime.public_autograd",)),

@@ -84,7 +84,9 @@ class ConcatDataset(Dataset[Sample]):
         return self.cumulative_sizes[-1] if self.datasets else 0
 
 
-def random_split(dataset: Any, lengths: Sequence[float], generator: Generator | None = None) -> list[Subset[Any]]:
+def random_split(
+    dataset: Any, lengths: Sequence[float], generator: Generator | None = None
+) -> list[Subset[Any]]:
     """Disjoint random subsets, of the given lengths or of fractions that add up to 1."""
     total = len(dataset)
     if math.isclose(sum(lengths), 1) and min(lengths) >= 0:

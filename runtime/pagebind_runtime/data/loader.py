@@ -28,9 +28,13 @@ def default_collate(batch: Sequence[Any]) -> Any:
     if isinstance(first, Mapping):
         return {key: default_collate([sample[key] for sample in batch]) for key in first}
     if not isinstance(first, Sequence):
-        raise TypeError(f"a sample must hold tensors, arrays, numbers, strings, dicts or lists, got {type(first)}")
+        raise TypeError(
+            f"a sample must hold tensors, arrays, numbers, strings, dicts or lists, got {type(first)}"
+        )
     if any(len(sample) != len(first) for sample in batch):
-        raise RuntimeError("every sample in a batch must have the same length; pass a collate_fn that pads them")
+        raise RuntimeError(
+            "every sample in a batch must have the same length; pass a collate_fn that pads them"
+        )
     fields = [default_collate(field) for field in zip(*batch, strict=True)]
     return type(first)(*fields) if hasattr(first, "_fields") else fields
 
@@ -77,7 +81,9 @@ class DataLoader(Generic[Sample]):
         if sampler is not None and shuffle:
             raise ValueError("sampler and shuffle are mutually exclusive")
         if batch_sampler is not None and (batch_size != 1 or shuffle or sampler is not None or drop_last):
-            raise ValueError("batch_sampler is mutually exclusive with batch_size, shuffle, sampler and drop_last")
+            raise ValueError(
+                "batch_sampler is mutually exclusive with batch_size, shuffle, sampler and drop_last"
+            )
         if batch_size is None and drop_last:
             raise ValueError("drop_last needs a batch_size")
         if isinstance(dataset, IterableDataset):

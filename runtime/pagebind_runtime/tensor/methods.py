@@ -6,11 +6,26 @@ import builtins
 from typing import Any
 
 from .. import dtypes
+from .core import Tensor
 from .graph import Node, tracks
-from .ops import (arithmetic, conversion, creation, gradients, indexing, inplace, joining, linear, logic, maths, ordering, reductions, sampling, shapes)
+from .ops import (
+    arithmetic,
+    conversion,
+    creation,
+    gradients,
+    indexing,
+    inplace,
+    joining,
+    linear,
+    logic,
+    maths,
+    ordering,
+    reductions,
+    sampling,
+    shapes,
+)
 from .ops.calling import operator
 from .ops.inplace import in_place, reshaping
-from .core import Tensor
 
 
 class Methods:

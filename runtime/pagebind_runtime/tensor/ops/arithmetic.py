@@ -141,7 +141,11 @@ def atan2(input: Operand, other: Operand) -> Tensor:
         return np.where(squared == 0, 0, values / squared)
 
     return _record_pair(
-        np.arctan2(x, y), input, other, lambda grad: over_radius(grad * y), lambda grad: over_radius(-grad * x)
+        np.arctan2(x, y),
+        input,
+        other,
+        lambda grad: over_radius(grad * y),
+        lambda grad: over_radius(-grad * x),
     )
 
 
@@ -149,7 +153,11 @@ def atan2(input: Operand, other: Operand) -> Tensor:
 def hypot(input: Operand, other: Operand) -> Tensor:
     x, y = pair(input, other, as_float=True)
     return _record_pair(
-        np.hypot(x, y), input, other, lambda grad: grad * x / np.hypot(x, y), lambda grad: grad * y / np.hypot(x, y)
+        np.hypot(x, y),
+        input,
+        other,
+        lambda grad: grad * x / np.hypot(x, y),
+        lambda grad: grad * y / np.hypot(x, y),
     )
 
 
@@ -184,7 +192,9 @@ def _extreme(choose: np.ufunc, loses: np.ufunc, input: Operand, other: Operand) 
     def share(grad: Array, own: Any, rival: Any) -> Array:
         return np.where(loses(own, rival), 0, np.where(own == rival, grad / 2, grad))
 
-    return _record_pair(choose(x, y), input, other, lambda grad: share(grad, x, y), lambda grad: share(grad, y, x))
+    return _record_pair(
+        choose(x, y), input, other, lambda grad: share(grad, x, y), lambda grad: share(grad, y, x)
+    )
 
 
 @operation

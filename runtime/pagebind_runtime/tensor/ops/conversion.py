@@ -115,7 +115,9 @@ def to_int(input: Tensor) -> int:
 
 def to_bool(input: Tensor) -> bool:
     if input._data.size != 1:
-        raise RuntimeError(f"the truth of a tensor with {input._data.size} elements is ambiguous; use any() or all()")
+        raise RuntimeError(
+            f"the truth of a tensor with {input._data.size} elements is ambiguous; use any() or all()"
+        )
     return bool(item(input))
 
 

@@ -123,15 +123,21 @@ def full_like(input: Tensor | Array, fill_value: Number | Tensor, **options: Unp
     return full(input.shape, fill_value, **like(input, options))
 
 
-def new_empty(input: Tensor, *sizes: Sizes, size: Sequence[int] | None = None, **options: Unpack[Options]) -> Tensor:
+def new_empty(
+    input: Tensor, *sizes: Sizes, size: Sequence[int] | None = None, **options: Unpack[Options]
+) -> Tensor:
     return empty(*sizes, size=size, **like(input, options))
 
 
-def new_zeros(input: Tensor, *sizes: Sizes, size: Sequence[int] | None = None, **options: Unpack[Options]) -> Tensor:
+def new_zeros(
+    input: Tensor, *sizes: Sizes, size: Sequence[int] | None = None, **options: Unpack[Options]
+) -> Tensor:
     return zeros(*sizes, size=size, **like(input, options))
 
 
-def new_ones(input: Tensor, *sizes: Sizes, size: Sequence[int] | None = None, **options: Unpack[Options]) -> Tensor:
+def new_ones(
+    input: Tensor, *sizes: Sizes, size: Sequence[int] | None = None, **options: Unpack[Options]
+) -> Tensor:
     return ones(*sizes, size=size, **like(input, options))
 
 
@@ -148,22 +154,33 @@ def new(input: Tensor, *args: Any) -> Tensor:
 
 
 def arange(
-    start: Number | Tensor = 0, end: Number | Tensor | None = None, step: Number = 1, **options: Unpack[Options]
+    start: Number | Tensor = 0,
+    end: Number | Tensor | None = None,
+    step: Number = 1,
+    **options: Unpack[Options],
 ) -> Tensor:
     """From `start` up to but not including `end`; one argument is the end."""
-    first, last, stride = (array_of(value).item() for value in ((0, start, step) if end is None else (start, end, step)))
+    first, last, stride = (
+        array_of(value).item() for value in ((0, start, step) if end is None else (start, end, step))
+    )
     if stride == 0 or not math.isfinite(last - first) or (last - first) * stride < 0:
         raise RuntimeError(f"cannot go from {first} to {last} in steps of {stride}")
     whole = all(isinstance(value, int) for value in (first, last, stride))
     count = -((first - last) // stride) if whole else math.ceil((last - first) / stride)
-    return build(lambda dtype: (first + np.arange(count) * stride).astype(dtype), INT64 if whole else None, options)
+    return build(
+        lambda dtype: (first + np.arange(count) * stride).astype(dtype), INT64 if whole else None, options
+    )
 
 
 def linspace(start: Number, end: Number, steps: int, **options: Unpack[Options]) -> Tensor:
-    return build(lambda dtype: np.linspace(float(start), float(end), *shape_of([steps])).astype(dtype), None, options)
+    return build(
+        lambda dtype: np.linspace(float(start), float(end), *shape_of([steps])).astype(dtype), None, options
+    )
 
 
-def logspace(start: Number, end: Number, steps: int, base: float = 10.0, **options: Unpack[Options]) -> Tensor:
+def logspace(
+    start: Number, end: Number, steps: int, base: float = 10.0, **options: Unpack[Options]
+) -> Tensor:
     exponents = linspace(start, end, steps, dtype=np.float64)._data
     return build(lambda dtype: (base**exponents).astype(dtype), None, options)
 

@@ -175,7 +175,9 @@ def _coordinates(input: Tensor, dim: int, index: Tensor | Array) -> Index:
         return (indices_of(index, 1) == 0,)
     positions = indices_of(index, shape[axis])
     if positions.ndim != len(shape) or any(
-        used > size for other, (used, size) in enumerate(zip(positions.shape, shape, strict=True)) if other != axis
+        used > size
+        for other, (used, size) in enumerate(zip(positions.shape, shape, strict=True))
+        if other != axis
     ):
         raise RuntimeError(
             f"index of shape {list(positions.shape)} must have as many dimensions as input of shape "
@@ -210,7 +212,9 @@ def _scatter(input: Tensor, dim: int, index: Tensor, source: Any, accumulate: bo
     coordinates = _coordinates(input, dim, index)
     if isinstance(source, Tensor | np.ndarray) and source.ndim:
         used = array_of(index).shape
-        if source.ndim != len(used) or any(size < count for size, count in zip(source.shape, used, strict=True)):
+        if source.ndim != len(used) or any(
+            size < count for size, count in zip(source.shape, used, strict=True)
+        ):
             raise RuntimeError(f"src of shape {list(source.shape)} must cover index of shape {list(used)}")
         source = source[tuple(map(slice, used))]
     return _put(input, coordinates, source, accumulate)

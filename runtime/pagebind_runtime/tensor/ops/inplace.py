@@ -65,7 +65,9 @@ def in_place(
         old = input.clone() if needs_grad(input, *args, *kwargs.values()) else input
         result = function(old, *[old if arg is input else arg for arg in args], **kwargs)
         if result._data.shape != input._data.shape:
-            raise RuntimeError(f"a result of shape {list(result.shape)} does not fit shape {list(input.shape)}")
+            raise RuntimeError(
+                f"a result of shape {list(result.shape)} does not fit shape {list(input.shape)}"
+            )
         _check_fits(input._data, result._data.dtype)
         quiet().run(np.copyto, input._data, result._data, "unsafe")
         return record_inplace(input, (result,), lambda grad, _: (grad,), reusable=True)

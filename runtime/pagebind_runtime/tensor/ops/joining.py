@@ -131,7 +131,9 @@ def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
 def repeat(input: Tensor, *sizes: Sizes, repeats: Sequence[int] | None = None) -> Tensor:
     counts = sizes_of(sizes, repeats)
     if len(counts) < input.ndim:
-        raise RuntimeError(f"repeats needs a count for each of the {input.ndim} dimensions, got {list(counts)}")
+        raise RuntimeError(
+            f"repeats needs a count for each of the {input.ndim} dimensions, got {list(counts)}"
+        )
     shape = (1,) * (len(counts) - input.ndim) + input._data.shape
     spaced = reshape(input, [extent for size in shape for extent in (1, size)])
     tiled = expand(spaced, [extent for both in zip(counts, shape, strict=True) for extent in both])
@@ -156,13 +158,17 @@ def repeat_interleave(input: Tensor, repeats: int | Tensor, dim: int | None = No
 def flip(input: Tensor, *order: Sizes, dims: Sequence[int] | None = None) -> Tensor:
     listed = sizes_of(order, dims)
     axes = axes_of(listed, input.ndim) if listed else ()
-    return record(np.flip(input._data, axes).copy(), (input,), lambda grad, _: (np.flip(grad, axes),), reusable=True)
+    return record(
+        np.flip(input._data, axes).copy(), (input,), lambda grad, _: (np.flip(grad, axes),), reusable=True
+    )
 
 
 @operation
 def roll(input: Tensor, shifts: Sizes, dims: Sizes | None = None) -> Tensor:
     output = contiguous(np.roll(input._data, shifts, dims))
-    return record(output, (input,), lambda grad, _: (np.roll(grad, np.negative(shifts), dims),), reusable=True)
+    return record(
+        output, (input,), lambda grad, _: (np.roll(grad, np.negative(shifts), dims),), reusable=True
+    )
 
 
 def _triangle(keep: Any, input: Tensor, offset: int) -> Tensor:

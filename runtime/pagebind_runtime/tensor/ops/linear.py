@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-
 from ... import products
 from ...dtypes import Array
 from ..core import Tensor
@@ -130,7 +129,9 @@ def _simplify(tensor: Tensor, labels: list[Any], wanted: set[Any]) -> _Labelled:
             first = labels.index(label)
             second = labels.index(label, first + 1)
             if tensor.size(first) != tensor.size(second):
-                raise RuntimeError(f"einsum(): subscript {label} is repeated for dimensions of different sizes")
+                raise RuntimeError(
+                    f"einsum(): subscript {label} is repeated for dimensions of different sizes"
+                )
             tensor = tensor.diagonal(0, first, second)
             labels = [each for axis, each in enumerate(labels) if axis not in (first, second)] + [label]
     summed = [axis for axis, label in enumerate(labels) if label not in wanted]
@@ -154,12 +155,16 @@ def _contract(left: _Labelled, right: _Labelled, wanted: set[Any]) -> _Labelled:
 
     def grouped(tensor: Tensor, labels: list[Any], *groups: list[Any]) -> Tensor:
         order = [label for group in groups for label in group]
-        tensor = tensor.permute([labels.index(label) for label in order]).expand([sizes[each] for each in order])
+        tensor = tensor.permute([labels.index(label) for label in order]).expand(
+            [sizes[each] for each in order]
+        )
         return tensor.reshape([math.prod(sizes[label] for label in group) for group in groups])
 
     first, second = grouped(a, a_labels, batch, rows, inner), grouped(b, b_labels, batch, inner, columns)
     labels = batch + rows + columns
-    return (matmul(first, second) if inner else first * second).reshape([sizes[each] for each in labels]), labels
+    return (matmul(first, second) if inner else first * second).reshape(
+        [sizes[each] for each in labels]
+    ), labels
 
 
 @operation
@@ -174,10 +179,14 @@ def einsum(equation: str, *operands: Any) -> Tensor:
     counts = Counter(label for _, labels in labelled for label in labels)
     hidden = sum(isinstance(label, int) for label in counts)
     if not arrow:
-        output = "..." + "".join(sorted(each for each in counts if isinstance(each, str) and counts[each] == 1))
+        output = "..." + "".join(
+            sorted(each for each in counts if isinstance(each, str) and counts[each] == 1)
+        )
     final = _labels(output, len(output) + (hidden - 3 if "..." in output else 0))
     if len(set(final)) < len(final) or not set(final) <= set(counts):
-        raise RuntimeError(f"einsum(): output subscripts {output!r} must be distinct and appear in an operand")
+        raise RuntimeError(
+            f"einsum(): output subscripts {output!r} must be distinct and appear in an operand"
+        )
     result = labelled[0]
     for position in range(1, len(labelled)):
         later = {label for _, labels in labelled[position + 1 :] for label in labels}

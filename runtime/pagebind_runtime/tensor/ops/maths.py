@@ -115,7 +115,11 @@ log1p = _unary("log1p", np.log1p, lambda grad, x: grad / (1 + x))
 log2 = _unary("log2", np.log2, lambda grad, x: grad / (x * math.log(2)))
 reciprocal = _unary("reciprocal", np.reciprocal, lambda grad, y: -grad * (y * y), from_output=True)
 relu = _unary(
-    "relu", lambda x: np.maximum(x, 0), lambda grad, y: np.where(y <= 0, 0, grad), from_output=True, keeps_integers=True
+    "relu",
+    lambda x: np.maximum(x, 0),
+    lambda grad, y: np.where(y <= 0, 0, grad),
+    from_output=True,
+    keeps_integers=True,
 )
 rsqrt = _unary("rsqrt", lambda x: 1 / np.sqrt(x), lambda grad, y: -0.5 * grad * (y * y * y), from_output=True)
 sigmoid = _unary("sigmoid", _sigmoid, lambda grad, y: grad * (1 - y) * y, from_output=True)

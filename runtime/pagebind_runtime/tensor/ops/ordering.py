@@ -196,7 +196,9 @@ def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -
 
 
 @operation
-def searchsorted(sorted_sequence: Tensor, input: Operand, *, right: bool = False, side: str = "left") -> Tensor:
+def searchsorted(
+    sorted_sequence: Tensor, input: Operand, *, right: bool = False, side: str = "left"
+) -> Tensor:
     rows, values = pair(sorted_sequence, input)
     end: Any = "right" if right else side
     if rows.ndim == 1:

@@ -19,11 +19,15 @@ _LONG_SUM = 2048
 
 def spread(grad: Array, axes: Axes, shape: tuple[int, ...]) -> Array:
     """A reduced array repeated over `axes` to `shape`, as a view."""
-    if len(axes) == len(shape):  # a quicker broadcast_to, for the gradient that every backward pass starts with
+    if len(axes) == len(
+        shape
+    ):  # a quicker broadcast_to, for the gradient that every backward pass starts with
         view: Array = np.ndarray(shape, grad.dtype, grad, 0, (0,) * len(shape))
         view.flags.writeable = False
         return view
-    return np.broadcast_to(grad.reshape([1 if axis in axes else size for axis, size in enumerate(shape)]), shape)
+    return np.broadcast_to(
+        grad.reshape([1 if axis in axes else size for axis, size in enumerate(shape)]), shape
+    )
 
 
 def drop(kept: Array, axes: Axes, keepdim: bool) -> Array:
@@ -45,7 +49,9 @@ def _total(x: Array, axes: Axes) -> Array:
 
 def _accumulated(input: Tensor, dtype: DTypeLike | None) -> Array:
     x = input._data
-    return x.astype(to_numpy(dtype) if dtype is not None else x.dtype if x.dtype.kind == "f" else INT64, copy=False)
+    return x.astype(
+        to_numpy(dtype) if dtype is not None else x.dtype if x.dtype.kind == "f" else INT64, copy=False
+    )
 
 
 def _real(input: Tensor, dtype: DTypeLike | None, name: str) -> Array:
@@ -80,11 +86,15 @@ def mean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType
     count = _count(x, axes)
     wide = x.astype(np.float32) if x.itemsize < 4 else x  # the sum of float16 overflows long before the mean
     output = drop(np.asarray(_total(wide, axes) / count, x.dtype), axes, keepdim)
-    return record(output, (input,), lambda grad, _: (spread(np.asarray(grad / count), axes, shape),), reusable=True)
+    return record(
+        output, (input,), lambda grad, _: (spread(np.asarray(grad / count), axes, shape),), reusable=True
+    )
 
 
 @operation
-def prod(input: Tensor, dim: int | None = None, keepdim: bool = False, *, dtype: DTypeLike | None = None) -> Tensor:
+def prod(
+    input: Tensor, dim: int | None = None, keepdim: bool = False, *, dtype: DTypeLike | None = None
+) -> Tensor:
     x = _accumulated(input, dtype)
     axes = axes_of(dim, x.ndim)
 
@@ -140,12 +150,16 @@ def std(
 
 
 @operation
-def var_mean(input: Tensor, dim: Dims = None, *, keepdim: bool = False, **options: Any) -> tuple[Tensor, Tensor]:
+def var_mean(
+    input: Tensor, dim: Dims = None, *, keepdim: bool = False, **options: Any
+) -> tuple[Tensor, Tensor]:
     return var(input, dim, keepdim=keepdim, **options), mean(input, dim, keepdim)
 
 
 @operation
-def std_mean(input: Tensor, dim: Dims = None, *, keepdim: bool = False, **options: Any) -> tuple[Tensor, Tensor]:
+def std_mean(
+    input: Tensor, dim: Dims = None, *, keepdim: bool = False, **options: Any
+) -> tuple[Tensor, Tensor]:
     return std(input, dim, keepdim=keepdim, **options), mean(input, dim, keepdim)
 
 

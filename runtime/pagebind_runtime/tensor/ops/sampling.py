@@ -34,14 +34,20 @@ def _normal(shape: tuple[int, ...], dtype: NumpyDType, generator: Generator | No
 
 
 def rand(
-    *sizes: Sizes, size: Sequence[int] | None = None, generator: Generator | None = None, **options: Unpack[Options]
+    *sizes: Sizes,
+    size: Sequence[int] | None = None,
+    generator: Generator | None = None,
+    **options: Unpack[Options],
 ) -> Tensor:
     """Uniform on [0, 1)."""
     return build(lambda dtype: _uniform(shape_of(sizes, size), dtype, generator), None, options)
 
 
 def randn(
-    *sizes: Sizes, size: Sequence[int] | None = None, generator: Generator | None = None, **options: Unpack[Options]
+    *sizes: Sizes,
+    size: Sequence[int] | None = None,
+    generator: Generator | None = None,
+    **options: Unpack[Options],
 ) -> Tensor:
     """Standard normal."""
     return build(lambda dtype: _normal(shape_of(sizes, size), dtype, generator), None, options)
@@ -79,7 +85,9 @@ def randn_like(input: Tensor | Array, **options: Unpack[Options]) -> Tensor:
     return randn(input.shape, **like(input, options))
 
 
-def randint_like(input: Tensor | Array, low: int = 0, high: int | None = None, **options: Unpack[Options]) -> Tensor:
+def randint_like(
+    input: Tensor | Array, low: int = 0, high: int | None = None, **options: Unpack[Options]
+) -> Tensor:
     return randint(low, high, input.shape, **like(input, options))
 
 
@@ -127,7 +135,9 @@ def multinomial(
     if weights.ndim not in (1, 2):
         raise RuntimeError(f"input must have 1 or 2 dimensions, got {weights.ndim}")
     if not (np.isfinite(weights).all() and (weights >= 0).all() and (weights.sum(-1) > 0).all()):
-        raise RuntimeError("probabilities must be finite and not negative, and each row's sum must be positive")
+        raise RuntimeError(
+            "probabilities must be finite and not negative, and each row's sum must be positive"
+        )
     if num_samples < 1 or (num_samples > weights.shape[-1] and not replacement):
         raise RuntimeError(f"cannot draw {num_samples} of {weights.shape[-1]} categories with {replacement=}")
     if replacement or num_samples == 1:
@@ -149,7 +159,9 @@ def uniform_(input: Tensor, a: float = 0.0, b: float = 1.0, *, generator: Genera
     return copy_(input, values)
 
 
-def normal_(input: Tensor, mean: float = 0.0, std: float = 1.0, *, generator: Generator | None = None) -> Tensor:
+def normal_(
+    input: Tensor, mean: float = 0.0, std: float = 1.0, *, generator: Generator | None = None
+) -> Tensor:
     _check_deviation(std)
     values = _normal(input.shape, input._data.dtype, generator)
     values *= std
@@ -164,7 +176,9 @@ def bernoulli_(input: Tensor, p: Operand = 0.5, *, generator: Generator | None =
 def exponential_(input: Tensor, lambd: float = 1.0, *, generator: Generator | None = None) -> Tensor:
     if not lambd > 0:
         raise RuntimeError(f"lambd must be positive, got {lambd}")
-    return copy_(input, stream(generator).standard_exponential(input.shape, _drawn_type(input._data.dtype)) / lambd)
+    return copy_(
+        input, stream(generator).standard_exponential(input.shape, _drawn_type(input._data.dtype)) / lambd
+    )
 
 
 def random_(input: Tensor, low: int, to: int | None = None, *, generator: Generator | None = None) -> Tensor:

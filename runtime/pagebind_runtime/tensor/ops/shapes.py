@@ -108,7 +108,9 @@ def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
     known = math.prod(size for size in sizes if size != -1)
     parts = [shape[axis] // max(known, 1) if size == -1 else size for size in sizes]
     if not parts or list(sizes).count(-1) > 1 or math.prod(parts) != shape[axis]:
-        raise RuntimeError(f"sizes {list(sizes)} do not multiply up to {shape[axis]}, the size of dimension {dim}")
+        raise RuntimeError(
+            f"sizes {list(sizes)} do not multiply up to {shape[axis]}, the size of dimension {dim}"
+        )
     return reshape(input, (*shape[:axis], *parts, *shape[axis + 1 :]))
 
 
@@ -165,7 +167,9 @@ def expand(input: Tensor, *sizes: Sizes, size: Sequence[int] | None = None) -> T
     """Repeat along dimensions of size 1 without copying; -1 keeps a size."""
     x, asked = input._data, sizes_of(sizes, size)
     new = len(asked) - x.ndim
-    shape = [x.shape[axis - new] if size == -1 and axis >= new >= 0 else size for axis, size in enumerate(asked)]
+    shape = [
+        x.shape[axis - new] if size == -1 and axis >= new >= 0 else size for axis, size in enumerate(asked)
+    ]
     try:
         output = x.reshape(shape) if math.prod(shape) == x.size and tuple(shape[new:]) == x.shape else None
         output = np.broadcast_to(x, shape) if output is None else output
@@ -232,7 +236,9 @@ def unfold(input: Tensor, dimension: int, size: int, step: int) -> Tensor:
     """Windows of `size` elements, `step` apart, along a new last dimension."""
     axis = axis_of(dimension, input.ndim)
     if step < 1 or not 0 <= size <= input.size(axis):
-        raise RuntimeError(f"size must be at most {input.size(axis)} and step positive, got {size} and {step}")
+        raise RuntimeError(
+            f"size must be at most {input.size(axis)} and step positive, got {size} and {step}"
+        )
 
     def take(array: Array) -> Array:
         windows = np.lib.stride_tricks.sliding_window_view(array, size, axis, writeable=array.flags.writeable)
