@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import TypeVar
 
 from pagebind.declarations import Class, Declaration, Field, Inherited, MemberKind, Method
@@ -38,11 +39,17 @@ class Page:
 
 def inherited_list(label: str, base: str, names: str, scope: Scope) -> Inherited:
     """The list under a heading such as "Methods inherited from class `base`"."""
-    listed = (name.strip().partition("<")[0] for name in names.split(","))
-    found = {name for name in listed if _NAME.fullmatch(name)}
-    if _KINDS[label] == "class":  # type parameters, as in `Map.Entry<K, V>`, are no nested classes
-        found = {scope.split(name)[1] for name in found if "." in name}
-    return Inherited(scope.split(base)[1], _KINDS[label], tuple(sorted(found)))
+    kind = _KINDS[label]
+    found = _names(names)
+    if kind == "class":  # type parameters, as in `Map.Entry<K, V>`, are no nested classes
+        found = tuple(scope.split(name)[1] for name in found if "." in name)
+    return Inherited(scope.split(base)[1], kind, found)
+
+
+@lru_cache(maxsize=32)  # most pages of a site inherit the same few lists
+def _names(listed: str) -> tuple[str, ...]:
+    names = (name.strip().partition("<")[0] for name in listed.split(","))
+    return tuple(sorted({name for name in names if _NAME.fullmatch(name)}))
 
 
 def united(lists: Iterable[Inherited]) -> tuple[Inherited, ...]:
@@ -86,6 +93,12 @@ def assemble(
         methods=tuple(methods),
         inherited=united(inherited),
     )
+
+
+def tidy(description: str) -> str:
+    """Without the indentation of the source comment, or runs of blank lines."""
+    lines = "\n".join(line.strip() for line in description.split("\n"))
+    return re.sub(r"\n{3,}", "\n\n", lines).strip()
 
 
 def is_constructor(member: Field | Method, header: Class) -> bool:

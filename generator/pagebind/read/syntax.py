@@ -226,7 +226,9 @@ class Parser(Tokens):
         if self.kind != "name":
             return "value", self.value()
         written = self.take_name("a value")
-        return (written, self.value()) if self.accept("=") else ("value", self._named_value(written))
+        if self.accept("="):
+            return written.rpartition(PACKAGE_END)[2], self.value()
+        return "value", self._named_value(written)
 
     def _parameters(self) -> tuple[Parameter, ...]:
         parameters = self._enclosed("(", self._parameter, ")")

@@ -173,6 +173,13 @@ def _find_package(preamble: str, header: Class, title: re.Match[str] | None) -> 
     labelled = [line for line in lines if line[1]]
     if labelled:
         return labelled[-1][2]
+    # From JDK 22 the package is among the links at the top, above the class's name and a table of contents.
+    if crumb := re.search(
+        rf"^({_LOWER_DOTTED}) *\n{re.escape(header.name.partition('.')[0])} *$", preamble, re.M
+    ):
+        return crumb[1]
     if not title:
         lines = [line for line in lines if "." in line[2] and line[2].islower()]
+    elif lines and preamble[lines[-1].end() : title.start()].strip():
+        return None
     return lines[-1][2] if lines else None

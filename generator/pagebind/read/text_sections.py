@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from pagebind.declarations import Declaration, Field, Method
 from pagebind.diagnostics import InputError, Position
+from pagebind.read.page import tidy
 from pagebind.read.syntax import Scope
 from pagebind.read.tokens import DeclarationError
 
@@ -30,7 +31,7 @@ _HEADING = re.compile(
 )
 # A table's first row, which is all that marks a summary once the headings are lost.
 _COLUMNS = re.compile(
-    rf"^[ \t|]*+(?:Modifier(?: and Type)?[ \t|]++)?({'|'.join(_KINDS)}|Class)"
+    rf"^[ \t|]*+(?:Modifier(?: and Type)?[ \t|]++)?(?:Required |Optional )?({'|'.join(_KINDS)}|Class)"
     r"(?: and |[ \t|]++)Description[ \t|]*$",
     re.MULTILINE,
 )
@@ -108,9 +109,3 @@ def read_notes(declared: _Declared, prose: str) -> _Declared:
             prose = prose[: match.start()]
     deprecated = declared.deprecated or bool(_DEPRECATED.match(prose))
     return replace(declared, deprecated=deprecated, description=tidy(_COPIED.sub("", prose)))
-
-
-def tidy(description: str) -> str:
-    """Without the indentation of the source comment, or runs of blank lines."""
-    lines = "\n".join(line.strip() for line in description.split("\n"))
-    return re.sub(r"\n{3,}", "\n\n", lines).strip()
