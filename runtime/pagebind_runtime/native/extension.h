@@ -29,6 +29,7 @@ PyObject *pb_empty(int ndim, const npy_intp *shape, int typenum);
 
 /* Each adds its names to the module and returns 0, or -1 with an exception set. */
 int pb_add_calls(PyObject *module);
+int pb_add_formulas(PyObject *module);
 int pb_add_memory(PyObject *module);
 
 #endif

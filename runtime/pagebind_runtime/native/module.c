@@ -49,6 +49,7 @@ PyMODINIT_FUNC PyInit__native(void) {
     PyObject *module = PyModule_Create(&definition);
     if (!module) return NULL;
     if (pb_add_calls(module) < 0) goto failed;
+    if (pb_add_formulas(module) < 0) goto failed;
     if (pb_add_memory(module) < 0) goto failed;
     return module;
 failed:

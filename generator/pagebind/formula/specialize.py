@@ -1,0 +1,170 @@
+"""Splits a formula into one variant for each outcome of its `if` tests, each with its gradients."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from pagebind.formula.gradient import gradients
+from pagebind.formula.graph import Graph, Level, Node, inputs_of, walk
+from pagebind.formula.parse import Argument, ElementCheck, FormulaError, Reader, Scope, UndecidedError
+
+MAX_VARIANTS = 64
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A formula with what its entry says about it."""
+
+    statements: Sequence[ast.stmt]
+    arguments: Sequence[Argument]
+    outputs: Sequence[str] = ("output",)
+    updates: Sequence[str] = ()
+    is_loss: bool = False
+
+    def upstream_name(self, output: str) -> str:
+        return "grad" if len(self.outputs) == 1 else f"grad_{output}"
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A formula with no branches left."""
+
+    tensors: Mapping[str, Level]
+    scalars: tuple[str, ...]
+    outputs: Mapping[str, Node]
+    updates: Mapping[str, Node]
+    checks: tuple[ElementCheck, ...]
+    gradients: Mapping[str, Node]
+    """By tensor. They read the upstream gradients, and the tensors or outputs in `saved`."""
+    saved: tuple[str, ...]
+    has_rows: bool
+
+
+@dataclass(frozen=True)
+class Branch:
+    test: ast.expr
+    then: Branch | Variant
+    otherwise: Branch | Variant
+
+
+def variants(tree: Branch | Variant, path: Sequence[ast.expr] = ()) -> Iterator[tuple[Variant, Sequence[ast.expr]]]:
+    """Each leaf, with the tests that tell it from the plain case: those that hold, or for None, fail."""
+    if isinstance(tree, Variant):
+        yield tree, path
+        return
+    marked = (*path, tree.test)
+    is_absence = ast.unparse(tree.test).endswith(" is None")
+    yield from variants(tree.then, path if is_absence else marked)
+    yield from variants(tree.otherwise, marked if is_absence else path)
+
+
+def specialize(definition: Definition, graph: Graph) -> Branch | Variant:
+    leaves = 0
+
+    def explore(assumed: dict[str, bool]) -> Branch | Variant:
+        nonlocal leaves
+        try:
+            variant = _variant(definition, Reader(graph, assumed))
+        except UndecidedError as undecided:
+            test = undecided.test
+        else:
+            leaves += 1
+            if leaves > MAX_VARIANTS:
+                raise FormulaError(f"the `if` tests make over {MAX_VARIANTS} kernels; use `where` for some")
+            return variant
+        then, otherwise = (explore({**assumed, ast.unparse(test): answer}) for answer in (True, False))
+        return then if then == otherwise else Branch(test, then, otherwise)
+
+    return explore({})
+
+
+def output_level(node: Node) -> Level:
+    return Level.ROW if node.level is Level.ROW else Level.ELEMENT
+
+
+def _variant(definition: Definition, reader: Reader) -> Variant:
+    graph = reader.graph
+    scope: Scope = {argument.name: argument for argument in definition.arguments}
+    for statement in definition.statements:
+        _run(statement, reader, scope, definition)
+
+    def assigned(name: str) -> Node | None:
+        return graph.number(found) if isinstance(found := scope.get(name), Node) else None
+
+    outputs = {name: node for name in definition.outputs if (node := assigned(name))}
+    for name in definition.outputs:
+        if name not in outputs:
+            raise FormulaError(f"the formula must assign {name!r} on every path")
+    updates = {name: node for name in definition.updates if (node := assigned(name))}
+    levels = {item.name: item.level for item in definition.arguments if item.level}
+    slopes = {}
+    if not definition.updates:
+        upstream: dict[Node, Node] = {}
+        for name, node in outputs.items():
+            seed = graph.input(definition.upstream_name(name), output_level(node))
+            upstream[node] = graph.apply("add", upstream[node], seed) if node in upstream else seed
+        derived = gradients(graph, upstream)
+        slopes = {name: node for name in levels if (node := assigned(f"grad_{name}") or derived.get(name))}
+    conditions = graph.values({str(index): check.condition for index, check in enumerate(reader.checks)})
+    checks = zip(reader.checks, conditions.values(), strict=True)
+    return _finished(
+        definition,
+        graph,
+        graph.values(outputs),
+        graph.values(updates),
+        graph.values(slopes),
+        tuple(ElementCheck(condition, check.error, check.message) for check, condition in checks),
+    )
+
+
+def _run(statement: ast.stmt, reader: Reader, scope: Scope, definition: Definition) -> None:
+    """Runs a statement. An output's upstream gradient has a name from the moment that the output has."""
+    if isinstance(statement, ast.If):
+        for inner in statement.body if reader.holds(statement.test, scope) else statement.orelse:
+            _run(inner, reader, scope, definition)
+        return
+    if reader.run([statement], scope):
+        raise FormulaError("a formula assigns its outputs; it cannot `return`", statement)
+    for name in definition.outputs:
+        if isinstance(node := scope.get(name), Node) and not definition.updates:
+            upstream = definition.upstream_name(name)
+            scope[upstream] = reader.graph.input(upstream, output_level(node))
+
+
+def _finished(
+    definition: Definition,
+    graph: Graph,
+    outputs: dict[str, Node],
+    updates: dict[str, Node],
+    slopes: dict[str, Node],
+    checks: tuple[ElementCheck, ...],
+) -> Variant:
+    forward = [*outputs.values(), *updates.values(), *(check.condition for check in checks)]
+    if not definition.updates and inputs_of(forward) & set(map(definition.upstream_name, outputs)):
+        raise FormulaError("only a stated gradient can use the upstream gradient")
+    levels = {item.name: item.level for item in definition.arguments if item.level}
+    used = inputs_of([*forward, *slopes.values()]) | updates.keys() | {next(iter(levels))}
+    tensors = {name: level for name, level in levels.items() if name in used}
+    has_rows = any(node.level is Level.ROW or node.name == "width" for node in walk([*forward, *slopes.values()]))
+    for name, node in (*updates.items(), *slopes.items()):
+        if node.level > levels[name]:
+            raise FormulaError(f"{name} has one value a row, so what is assigned for it must be reduced")
+    if not definition.is_loss:
+        # Where the outputs are enough, backward needs neither the inputs nor to compute the outputs again.
+        stored = {node: graph.input(name, node.level) for name, node in outputs.items() if node.level}
+        shorter = graph.values(slopes, stored)
+        if not inputs_of(shorter.values()) & tensors.keys():
+            slopes = shorter
+    read = inputs_of(slopes.values())
+    return Variant(
+        tensors=tensors,
+        scalars=tuple(item.name for item in definition.arguments if item.name in used - tensors.keys()),
+        outputs=outputs,
+        updates=updates,
+        checks=checks,
+        gradients={name: node for name, node in slopes.items() if name in tensors},
+        saved=tuple(name for name in (*tensors, *outputs) if name in read),
+        has_rows=has_rows,
+    )

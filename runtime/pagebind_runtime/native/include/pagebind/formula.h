@@ -1,0 +1,29 @@
+/* What kernels generated from formulas need beyond kernel.h. */
+#ifndef PAGEBIND_FORMULA_H
+#define PAGEBIND_FORMULA_H
+
+#include <math.h>
+
+#include "kernel.h"
+
+/* A row is summed this many elements at a time, and those sums in double precision. */
+#define SPAN 1024
+
+/* Running sums that take turns, so that an addition never waits for the one before it. */
+typedef struct {
+    vec next, second, third, last;
+} vec_sums;
+
+PB_INLINE vec_sums sums_zero(void) { return (vec_sums){v_zero(), v_zero(), v_zero(), v_zero()}; }
+
+PB_INLINE vec_sums sums_add(vec_sums sums, vec value) {
+    return (vec_sums){sums.second, sums.third, sums.last, sums.next + value};
+}
+
+PB_INLINE double sums_total(vec_sums sums) { return v_sum((sums.next + sums.second) + (sums.third + sums.last)); }
+
+/* A row's extreme so far, joined with a vector of more. NaN wins. */
+PB_INLINE double fold_maximum(double so_far, vec more) { return v_hmax(v_maximum(v_set((real)so_far), more)); }
+PB_INLINE double fold_minimum(double so_far, vec more) { return v_hmin(v_minimum(v_set((real)so_far), more)); }
+
+#endif
