@@ -13,6 +13,33 @@ if TYPE_CHECKING:
     from pagebind_runtime.tensor import Parameter as Parameter
 
     from . import functional as functional, init as init, utils as utils
+    from ._activation import (
+        CELU as CELU,
+        ELU as ELU,
+        GELU as GELU,
+        GLU as GLU,
+        SELU as SELU,
+        Hardshrink as Hardshrink,
+        Hardsigmoid as Hardsigmoid,
+        Hardswish as Hardswish,
+        Hardtanh as Hardtanh,
+        LeakyReLU as LeakyReLU,
+        LogSigmoid as LogSigmoid,
+        Mish as Mish,
+        PReLU as PReLU,
+        ReLU as ReLU,
+        ReLU6 as ReLU6,
+        RReLU as RReLU,
+        Sigmoid as Sigmoid,
+        SiLU as SiLU,
+        Softplus as Softplus,
+        Softshrink as Softshrink,
+        Softsign as Softsign,
+        Tanh as Tanh,
+        Tanhshrink as Tanhshrink,
+        Threshold as Threshold,
+    )
+    from ._distance import CosineSimilarity as CosineSimilarity, PairwiseDistance as PairwiseDistance
     from ._dropout import (
         AlphaDropout as AlphaDropout,
         Dropout as Dropout,
@@ -21,6 +48,26 @@ if TYPE_CHECKING:
         FeatureAlphaDropout as FeatureAlphaDropout,
     )
     from ._embedding import Embedding as Embedding, EmbeddingBag as EmbeddingBag
+    from ._loss import (
+        BCELoss as BCELoss,
+        BCEWithLogitsLoss as BCEWithLogitsLoss,
+        GaussianNLLLoss as GaussianNLLLoss,
+        HuberLoss as HuberLoss,
+        KLDivLoss as KLDivLoss,
+        L1Loss as L1Loss,
+        MSELoss as MSELoss,
+        PoissonNLLLoss as PoissonNLLLoss,
+        SmoothL1Loss as SmoothL1Loss,
+    )
+    from ._margin import (
+        CosineEmbeddingLoss as CosineEmbeddingLoss,
+        HingeEmbeddingLoss as HingeEmbeddingLoss,
+        MarginRankingLoss as MarginRankingLoss,
+        MultiLabelSoftMarginLoss as MultiLabelSoftMarginLoss,
+        SoftMarginLoss as SoftMarginLoss,
+        TripletMarginLoss as TripletMarginLoss,
+        TripletMarginWithDistanceLoss as TripletMarginWithDistanceLoss,
+    )
     from ._normalization import (
         BatchNorm1d as BatchNorm1d,
         BatchNorm2d as BatchNorm2d,
@@ -38,8 +85,55 @@ else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
+            "._activation": [
+                "CELU",
+                "ELU",
+                "GELU",
+                "GLU",
+                "Hardshrink",
+                "Hardsigmoid",
+                "Hardswish",
+                "Hardtanh",
+                "LeakyReLU",
+                "LogSigmoid",
+                "Mish",
+                "PReLU",
+                "ReLU",
+                "ReLU6",
+                "RReLU",
+                "SELU",
+                "Sigmoid",
+                "SiLU",
+                "Softplus",
+                "Softshrink",
+                "Softsign",
+                "Tanh",
+                "Tanhshrink",
+                "Threshold",
+            ],
+            "._distance": ["CosineSimilarity", "PairwiseDistance"],
             "._dropout": ["AlphaDropout", "Dropout", "Dropout2d", "Dropout3d", "FeatureAlphaDropout"],
             "._embedding": ["Embedding", "EmbeddingBag"],
+            "._loss": [
+                "BCELoss",
+                "BCEWithLogitsLoss",
+                "GaussianNLLLoss",
+                "HuberLoss",
+                "KLDivLoss",
+                "L1Loss",
+                "MSELoss",
+                "PoissonNLLLoss",
+                "SmoothL1Loss",
+            ],
+            "._margin": [
+                "CosineEmbeddingLoss",
+                "HingeEmbeddingLoss",
+                "MarginRankingLoss",
+                "MultiLabelSoftMarginLoss",
+                "SoftMarginLoss",
+                "TripletMarginLoss",
+                "TripletMarginWithDistanceLoss",
+            ],
             "._normalization": [
                 "BatchNorm1d",
                 "BatchNorm2d",

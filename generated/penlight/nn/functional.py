@@ -8,6 +8,45 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from .._ops.activation import (
+        celu as celu,
+        celu_ as celu_,
+        elu as elu,
+        elu_ as elu_,
+        gelu as gelu,
+        glu as glu,
+        hardshrink as hardshrink,
+        hardsigmoid as hardsigmoid,
+        hardswish as hardswish,
+        hardtanh as hardtanh,
+        hardtanh_ as hardtanh_,
+        leaky_relu as leaky_relu,
+        leaky_relu_ as leaky_relu_,
+        logsigmoid as logsigmoid,
+        mish as mish,
+        prelu as prelu,
+        relu as relu,
+        relu6 as relu6,
+        relu_ as relu_,
+        rrelu as rrelu,
+        rrelu_ as rrelu_,
+        selu as selu,
+        selu_ as selu_,
+        sigmoid as sigmoid,
+        silu as silu,
+        softplus as softplus,
+        softshrink as softshrink,
+        softsign as softsign,
+        tanh as tanh,
+        tanhshrink as tanhshrink,
+        threshold as threshold,
+        threshold_ as threshold_,
+    )
+    from .._ops.distance import (
+        cosine_similarity as cosine_similarity,
+        normalize as normalize,
+        pairwise_distance as pairwise_distance,
+    )
     from .._ops.dropout import (
         alpha_dropout as alpha_dropout,
         dropout as dropout,
@@ -17,6 +56,26 @@ if TYPE_CHECKING:
         feature_alpha_dropout as feature_alpha_dropout,
     )
     from .._ops.embedding import embedding as embedding, embedding_bag as embedding_bag
+    from .._ops.loss import (
+        binary_cross_entropy as binary_cross_entropy,
+        binary_cross_entropy_with_logits as binary_cross_entropy_with_logits,
+        gaussian_nll_loss as gaussian_nll_loss,
+        huber_loss as huber_loss,
+        kl_div as kl_div,
+        l1_loss as l1_loss,
+        mse_loss as mse_loss,
+        poisson_nll_loss as poisson_nll_loss,
+        smooth_l1_loss as smooth_l1_loss,
+    )
+    from .._ops.margin import (
+        cosine_embedding_loss as cosine_embedding_loss,
+        hinge_embedding_loss as hinge_embedding_loss,
+        margin_ranking_loss as margin_ranking_loss,
+        multilabel_soft_margin_loss as multilabel_soft_margin_loss,
+        soft_margin_loss as soft_margin_loss,
+        triplet_margin_loss as triplet_margin_loss,
+        triplet_margin_with_distance_loss as triplet_margin_with_distance_loss,
+    )
     from .._ops.normalization import (
         batch_norm as batch_norm,
         group_norm as group_norm,
@@ -29,10 +88,65 @@ else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
+            ".._ops.activation": [
+                "celu",
+                "celu_",
+                "elu",
+                "elu_",
+                "gelu",
+                "glu",
+                "hardshrink",
+                "hardsigmoid",
+                "hardswish",
+                "hardtanh",
+                "hardtanh_",
+                "leaky_relu",
+                "leaky_relu_",
+                "logsigmoid",
+                "mish",
+                "prelu",
+                "relu",
+                "relu6",
+                "relu_",
+                "rrelu",
+                "rrelu_",
+                "selu",
+                "selu_",
+                "sigmoid",
+                "silu",
+                "softplus",
+                "softshrink",
+                "softsign",
+                "tanh",
+                "tanhshrink",
+                "threshold",
+                "threshold_",
+            ],
+            ".._ops.distance": ["cosine_similarity", "normalize", "pairwise_distance"],
             ".._ops.dropout": [
                 "alpha_dropout", "dropout", "dropout1d", "dropout2d", "dropout3d", "feature_alpha_dropout"
             ],
             ".._ops.embedding": ["embedding", "embedding_bag"],
+            ".._ops.loss": [
+                "binary_cross_entropy",
+                "binary_cross_entropy_with_logits",
+                "gaussian_nll_loss",
+                "huber_loss",
+                "kl_div",
+                "l1_loss",
+                "mse_loss",
+                "poisson_nll_loss",
+                "smooth_l1_loss",
+            ],
+            ".._ops.margin": [
+                "cosine_embedding_loss",
+                "hinge_embedding_loss",
+                "margin_ranking_loss",
+                "multilabel_soft_margin_loss",
+                "soft_margin_loss",
+                "triplet_margin_loss",
+                "triplet_margin_with_distance_loss",
+            ],
             ".._ops.normalization": [
                 "batch_norm", "group_norm", "instance_norm", "layer_norm", "local_response_norm", "rms_norm"
             ],

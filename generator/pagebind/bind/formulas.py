@@ -142,10 +142,14 @@ def _plan(entry: OperationEntry, keys: FormulaKeys, taken: set[str]) -> FormulaP
     names = entry.signature.names
     mode = next((name for name in _MODES if name in names), "")
     arguments = tuple(_arguments(entry, keys))
-    definition = Definition(keys.formula.tree.body, arguments, keys.output_names, keys.updates, mode == "reduction")
+    definition = Definition(
+        keys.formula.tree.body, arguments, keys.output_names, keys.updates, mode == "reduction"
+    )
     graph = Graph()
     tree = specialize(definition, graph)
-    whole = next(parameter.name for parameter in entry.signature if _is_tensor(parameter)) if keys.halves else ""
+    whole = (
+        next(parameter.name for parameter in entry.signature if _is_tensor(parameter)) if keys.halves else ""
+    )
     trailing = [name for name in (mode, "dim") if name in names]
     plans: list[VariantPlan] = []
     for variant, tests in variants(tree):
@@ -178,7 +182,9 @@ def _check(variant: Variant, keys: FormulaKeys, mode: str, has_dim: bool) -> Non
         raise FormulaError("keepdim needs an output with one value a row")
     if mode == "reduction" and variant.has_rows and not all(per_row):
         raise FormulaError("a loss over rows must have one value a row")
-    if keys.halves and (variant.has_rows or not list(variant.tensors) == list(variant.gradients) == [*keys.halves]):
+    if keys.halves and (
+        variant.has_rows or not list(variant.tensors) == list(variant.gradients) == [*keys.halves]
+    ):
         raise FormulaError("a formula over halves must be element-wise, and depend on both")
     if has_dim and not (variant.has_rows or keys.halves):
         raise FormulaError("dim needs a reduction or halves")
@@ -187,7 +193,9 @@ def _check(variant: Variant, keys: FormulaKeys, mode: str, has_dim: bool) -> Non
         raise FormulaError(f"a kernel takes at most {_MAX_ARRAYS} arrays and {_MAX_SCALARS} numbers")
 
 
-def _launches(name: str, variant: Variant, definition: Definition, graph: Graph) -> tuple[Launch, Launch | None]:
+def _launches(
+    name: str, variant: Variant, definition: Definition, graph: Graph
+) -> tuple[Launch, Launch | None]:
     levels = {**variant.tensors, **{key: output_level(node) for key, node in variant.outputs.items()}}
 
     def role(access: str, key: str) -> str:
@@ -200,7 +208,9 @@ def _launches(name: str, variant: Variant, definition: Definition, graph: Graph)
         return forward, None
     roles = [role("r", key) for key in (*variant.saved, *variant.outputs)]
     roles += [role("w", key) for key in variant.gradients]
-    return forward, Launch(backward_kernel(f"{name}_backward", variant, definition, graph.names), "".join(roles))
+    return forward, Launch(
+        backward_kernel(f"{name}_backward", variant, definition, graph.names), "".join(roles)
+    )
 
 
 def _label(test: ast.expr) -> str:

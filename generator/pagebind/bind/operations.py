@@ -7,8 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from pagebind.bind.binding import Binding
+from pagebind.bind.formulas import FormulaPlan, bind_formula
 from pagebind.bind.functions import CheckPlan, FunctionPlan, Respelling, public_type
-from pagebind.diagnostics import Diagnostic, raise_if_any, suggestion
+from pagebind.diagnostics import Diagnostic, InputError, raise_if_any, suggestion
 from pagebind.plan import Part, PlannedFile
 from pagebind.semantics.code import Scope
 from pagebind.semantics.entries import OperationEntry, TemplateEntry
@@ -40,19 +41,33 @@ def _family(
     family: str, entries: list[OperationEntry], binding: Binding, respelling: Respelling
 ) -> Iterator[PlannedFile]:
     functions = binding.library.functions(inside=family)
+    formulas: dict[str, FormulaPlan] = {}
+    kernel_names: set[str] = set()
+    for entry in entries:
+        try:
+            if entry.kernel:
+                formulas[entry.name] = bind_formula(entry, entry.kernel, kernel_names)
+        except InputError as error:
+            respelling.faults += error.diagnostics
+    unit = f"{family}_formulas"
     context = {
         "family": family,
+        "unit": unit,
         "imports": binding.library.imports,
         "functions": [_function(entry, functions, respelling) for entry in entries],
+        "formulas": formulas,
     }
     yield PlannedFile(f"_ops/{family}.py", "python/operations.py.j2", context)
+    if kernels := [kernel for formula in formulas.values() for kernel in formula.kernels]:
+        yield PlannedFile(f"_c/{unit}.c", "c/formulas.c.j2", {"family": family, "kernels": kernels})
 
 
 def _function(entry: OperationEntry, functions: dict[str, str], respelling: Respelling) -> FunctionPlan:
+    """A formula's function has no lines here: they follow from its variants."""
     scope = Scope(functions=functions).with_locals(entry.signature.names)
-    if entry.body is None:
-        respelling.faults.append(Diagnostic(entry.position, f"{entry.name} needs a formula or a body"))
-    else:
+    if (entry.body is None) == (entry.kernel is None):
+        respelling.faults.append(Diagnostic(entry.position, f"{entry.name} needs either a formula or a body"))
+    elif entry.body:
         respelling.faults += (
             Diagnostic(entry.body.position, f"the variable {name} hides the function that this body calls")
             for name in entry.body.functions(scope) & {*entry.signature.names, *entry.body.assigned}
@@ -64,15 +79,23 @@ def _function(entry: OperationEntry, functions: dict[str, str], respelling: Resp
         public_type(entry.returns, result=True),
         respelling.lines(entry.body, scope, returns=entry.returns.text != "None"),
         (*_choice_checks(entry), *respelling.checks(entry.checks, scope)),
-        ("converts_arrays",),
+        () if entry.kernel else ("converts_arrays",),
         entry.doc,
     )
 
 
 def _choice_checks(entry: OperationEntry) -> Iterator[CheckPlan]:
+    """A test of each `Literal` argument, unless the entry has its own."""
+    tested = {
+        name
+        for check in entry.checks
+        if check.require.text.split()[1:2] == ["in"]
+        for name in check.require.names
+    }
     for parameter in entry.signature:
         if (
             parameter.annotation
+            and parameter.name not in tested
             and parameter.annotation.choices
             and len(parameter.annotation.alternatives) == 1
         ):

@@ -103,7 +103,13 @@ class Graph:
                 return self.apply("negate", x)
             case ("negate" | "not", Node(op=inner, arguments=(x,))) if inner == op:
                 return x
-            case ("add", x, Node(op="negate", arguments=(y,))) | ("add", Node(op="negate", arguments=(y,)), x):
+            case "abs", Node(op="negate", arguments=(x,)):
+                return self.apply("abs", x)
+            case ("add", x, Node(op="negate", arguments=(y,))) | (
+                "add",
+                Node(op="negate", arguments=(y,)),
+                x,
+            ):
                 return self.apply("subtract", x, y)
             case "subtract", x, Node(op="negate", arguments=(y,)):
                 return self.apply("add", x, y)
@@ -125,7 +131,9 @@ class Graph:
                 return x if holds else self.constant(0)
         return None
 
-    def values(self, roots: Mapping[str, Node], replaced: Mapping[Node, Node] | None = None) -> dict[str, Node]:
+    def values(
+        self, roots: Mapping[str, Node], replaced: Mapping[Node, Node] | None = None
+    ) -> dict[str, Node]:
         """`roots` without the marks that only steer gradients, and with some nodes `replaced`."""
         copies = dict(replaced or {})
         for node in walk(roots.values(), frozenset(copies)):

@@ -100,14 +100,19 @@ class _Result:
 
 def forward_kernel(name: str, variant: Variant, definition: Definition, hints: Mapping[Node, str]) -> Kernel:
     results = [_Result(key, node, variant.tensors[key]) for key, node in variant.updates.items()]
-    results += [_Result(key, node, output_level(node), definition.is_loss) for key, node in variant.outputs.items()]
+    results += [
+        _Result(key, node, output_level(node), definition.is_loss) for key, node in variant.outputs.items()
+    ]
     lowering = _Lowering([*variant.tensors, *variant.outputs], variant, hints)
     return lowering.kernel(name, results, [check.condition for check in variant.checks], definition.is_loss)
 
 
 def backward_kernel(name: str, variant: Variant, definition: Definition, hints: Mapping[Node, str]) -> Kernel:
     optional = len(variant.gradients) > 1
-    results = [_Result(f"grad_{key}", node, variant.tensors[key], optional) for key, node in variant.gradients.items()]
+    results = [
+        _Result(f"grad_{key}", node, variant.tensors[key], optional)
+        for key, node in variant.gradients.items()
+    ]
     upstream = map(definition.upstream_name, variant.outputs)
     lowering = _Lowering([*variant.saved, *upstream, *(result.name for result in results)], variant, hints)
     return lowering.kernel(name, results, [], has_total=False)
@@ -197,11 +202,17 @@ class _Lowering:
         tests = {flag: node for flag, node in tests.items() if node.level is level}
         outright = [result for index, result in enumerate(results) if index == 0 or not result.optional]
         requested = results[len(outright) :]
-        roots = [*tests.values(), *(node.arguments[0] for node in reductions), *(item.node for item in outright)]
+        roots = [
+            *tests.values(),
+            *(node.arguments[0] for node in reductions),
+            *(item.node for item in outright),
+        ]
         later = set(walk(result.node for result in requested))
         own = walk(roots, lambda node: node.level is not level or node.op in REDUCTIONS or node.op == "input")
         # A loss's value is spelled twice, for its store and for its sum.
-        shared = [node for node in own if node in later or (node in roots and outright and outright[0].optional)]
+        shared = [
+            node for node in own if node in later or (node in roots and outright and outright[0].optional)
+        ]
         texts = iter(block.expressions(roots, shared))
         body.tests = [Test(flag, next(texts)) for flag in tests]
         body.folds = [self._fold(node, next(texts)) for node in reductions]
@@ -219,7 +230,9 @@ class _Lowering:
         self._row_values[node] = f"v_load({rows})"
         masked = f"v_select(v_first(left), {argument}, v_set({empty}))"
         steps = (primitive.vector.format(lanes, text) for text in (argument, masked))
-        return Fold(rows, partial, lanes, empty, next(steps), next(steps), primitive.scalar.format(partial, lanes))
+        return Fold(
+            rows, partial, lanes, empty, next(steps), next(steps), primitive.scalar.format(partial, lanes)
+        )
 
     def _scalar_leaf(self, node: Node) -> str | None:
         if node.value is not None:
@@ -236,7 +249,9 @@ class _Lowering:
             (text,) = self._scalars.expressions([node])
             self._hoisted += self._scalars.take()
             self._splats[node] = self._scalars.fresh(node, "_v")
-            self._hoisted.append(_spread(node, self._splats[node], f"({text})" if node.is_condition else text))
+            self._hoisted.append(
+                _spread(node, self._splats[node], f"({text})" if node.is_condition else text)
+            )
         return self._splats[node]
 
     def _outside_rows(self, node: Node) -> str | None:

@@ -157,7 +157,9 @@ class Reader:
     def _call(self, name: str, arguments: list[Node], call: ast.expr) -> Node:
         function = _library().get(name)
         if function is None and name not in FUNCTIONS:
-            raise FormulaError(f"unknown function {name!r}{suggestion(name, [*FUNCTIONS, *_library()])}", call)
+            raise FormulaError(
+                f"unknown function {name!r}{suggestion(name, [*FUNCTIONS, *_library()])}", call
+            )
         expected = len(function.args.args if function else PRIMITIVES[name].takes)
         if len(arguments) != expected:
             raise FormulaError(f"{name} takes {expected} argument(s), not {len(arguments)}", call)
@@ -190,7 +192,9 @@ class Reader:
         if respelled is None:
             known = self.graph.condition(self.value(test, scope)).value
             if known is None:
-                raise FormulaError("`if` tests options as they were given; use `where` for other values", test)
+                raise FormulaError(
+                    "`if` tests options as they were given; use `where` for other values", test
+                )
             return bool(known)
         if (text := ast.unparse(respelled)) not in self.assumed:
             raise UndecidedError(respelled)

@@ -49,7 +49,9 @@ def _extreme(name: str, wins: str, loses: str) -> Primitive:
     """As in PyTorch, NaN wins from either side and a tie shares the gradient."""
     share = "where(a {} b, 0, where(a == b, g / 2, g))"
     scalar = f"(isnan({{0}}) || ({{0}}) {wins} ({{1}}) ? ({{0}}) : ({{1}}))"
-    return Primitive("nn", f"v_{name}({{0}}, {{1}})", scalar, (share.format(loses), share.format(wins)), cost=3)
+    return Primitive(
+        "nn", f"v_{name}({{0}}, {{1}})", scalar, (share.format(loses), share.format(wins)), cost=3
+    )
 
 
 PRIMITIVES = {

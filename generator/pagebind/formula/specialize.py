@@ -49,7 +49,9 @@ class Branch:
     otherwise: Branch | Variant
 
 
-def variants(tree: Branch | Variant, path: Sequence[ast.expr] = ()) -> Iterator[tuple[Variant, Sequence[ast.expr]]]:
+def variants(
+    tree: Branch | Variant, path: Sequence[ast.expr] = ()
+) -> Iterator[tuple[Variant, Sequence[ast.expr]]]:
     """Each leaf, with the tests that tell it from the plain case: those that hold, or for None, fail."""
     if isinstance(tree, Variant):
         yield tree, path
@@ -147,7 +149,9 @@ def _finished(
     levels = {item.name: item.level for item in definition.arguments if item.level}
     used = inputs_of([*forward, *slopes.values()]) | updates.keys() | {next(iter(levels))}
     tensors = {name: level for name, level in levels.items() if name in used}
-    has_rows = any(node.level is Level.ROW or node.name == "width" for node in walk([*forward, *slopes.values()]))
+    has_rows = any(
+        node.level is Level.ROW or node.name == "width" for node in walk([*forward, *slopes.values()])
+    )
     for name, node in (*updates.items(), *slopes.items()):
         if node.level > levels[name]:
             raise FormulaError(f"{name} has one value a row, so what is assigned for it must be reduced")

@@ -9,6 +9,8 @@ from typing import Literal
 
 from pagebind.diagnostics import Diagnostic, Position, raise_if_any
 from pagebind.semantics.code import Code, Expression, Text
+from pagebind.semantics.formula import FormulaKeys
+from pagebind.semantics.schema import INLINE
 from pagebind.semantics.signature import Annotation, Signature
 
 _TENSOR = Annotation.from_toml("Tensor", Position(""))
@@ -64,6 +66,7 @@ class OperationEntry(Entry):
     returns: Annotation = _TENSOR
     checks: tuple[Check, ...] = ()
     body: Code | None = None
+    kernel: FormulaKeys | None = field(default=None, metadata=INLINE)
     private: bool = False
 
     def __post_init__(self) -> None:

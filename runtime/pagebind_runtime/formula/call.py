@@ -20,12 +20,16 @@ _ANY_NDIM = 64
 _RESHAPING_RULES = ("channels", "shared")
 
 
-def formula(name: str, forward: Kernel, backward: Backward | None = None, **details: Any) -> Callable[..., Any]:
+def formula(
+    name: str, forward: Kernel, backward: Backward | None = None, **details: Any
+) -> Callable[..., Any]:
     """A function of the tensors, the scalars, then the mode's argument and `dim` if the operation has them."""
     variant = _Variant(name, forward, backward, **details)
     if not variant.has_common_call():
         return variant.call
-    return forward.entry(variant.mode, variant.has_dim, variant.max_ndim, Tensor, variant.call, variant.finish)
+    return forward.entry(
+        variant.mode, variant.has_dim, variant.max_ndim, Tensor, variant.call, variant.finish
+    )
 
 
 def _ratio(total: float, divisor: float) -> float:
@@ -68,7 +72,9 @@ class _Variant:
 
     def has_common_call(self) -> bool:
         """Whether arrays of one shape and dtype need nothing but the kernel."""
-        special = self.halves or self.updated or self.weights is not None or "channels" in self.shapes.values()
+        special = (
+            self.halves or self.updated or self.weights is not None or "channels" in self.shapes.values()
+        )
         # A failed check is reported by running again, which a write in place would spoil.
         return len(self.outputs) == 1 and not special and not (self.checks and self.mode == "inplace")
 
@@ -112,7 +118,7 @@ class _Variant:
         if divisor is not None:
             results = [self._scalar(_ratio(total, divisor), space)]
         shaped = self._shaped(results, given, space, self.mode == "keepdim" and bool(option))
-        if not any([isinstance(value, Tensor) for value in values]):
+        if not any(isinstance(value, Tensor) for value in values):
             return values[0] if in_place else shaped[0] if len(shaped) == 1 else tuple(shaped)
         inputs = values if recorded else ()
         backward = self._backward(space, arrays, results, scalars, divisor, given, option == "mean")
@@ -180,7 +186,7 @@ class _Variant:
     def _shaped(self, results: list[Array], given: list[Array], space: Space, keepdim: bool) -> list[Array]:
         if space.row_axis is None:
             return results
-        if not any([array.ndim for array in given]):  # A number was taken for a row of one.
+        if not any(array.ndim for array in given):  # A number was taken for a row of one.
             return [result.reshape(()) for result in results]
         return [np.expand_dims(result, space.row_axis) for result in results] if keepdim else results
 
@@ -188,7 +194,9 @@ class _Variant:
         array, name = value._data if isinstance(value, Tensor) else value, self.tensors[index]
         if not isinstance(array, np.ndarray):
             raise TypeError(f"{self.name}: {name} is changed in place, so it must be a Tensor or an array")
-        if array.dtype.char != "fd"[space.is_double] or array.shape != space.shape_of(self.forward.roles[index]):
+        if array.dtype.char != "fd"[space.is_double] or array.shape != space.shape_of(
+            self.forward.roles[index]
+        ):
             raise RuntimeError(
                 f"{self.name}: {name} is changed in place, so it must have the result's shape {list(space.shape)} "
                 f"and dtype float{32 << space.is_double}, got {list(array.shape)} and {array.dtype}"
@@ -205,7 +213,9 @@ class _Variant:
             raise error(f"{self.name}: {message}")
         return total
 
-    def _update(self, space: Space, values: Sequence[Any], arrays: list[Array], scalars: tuple[Any, ...]) -> None:
+    def _update(
+        self, space: Space, values: Sequence[Any], arrays: list[Array], scalars: tuple[Any, ...]
+    ) -> None:
         for index in self.updated:
             self._check_writable(index, values[index], space)
         self._run(space, list(arrays), scalars)
@@ -248,7 +258,9 @@ class _Variant:
                 self._gradients(space, [*saved, *upstream], halves, scalars)
                 return [whole]
             roles = self.forward.roles
-            wanted = [space.result_for(arrays[i], roles[i]) if needs[i] else None for i in self.differentiated]
+            wanted = [
+                space.result_for(arrays[i], roles[i]) if needs[i] else None for i in self.differentiated
+            ]
             gradients = self._gradients(space, [*saved, *upstream], wanted, scalars)
             return self._as_given(gradients, arrays, given, -loss * upstream[0] if loss else 0)
 
@@ -270,7 +282,7 @@ class _Variant:
         """A gradient or None for each tensor."""
         assert self.backward is not None
         gradients: list[Array | None] = [None] * len(self.tensors)
-        if any([result is not None for result in wanted]):
+        if any(result is not None for result in wanted):
             operands = [*reads, *wanted]
             space.run(self.backward, operands, scalars)
             for position, index in enumerate(self.differentiated, len(reads)):

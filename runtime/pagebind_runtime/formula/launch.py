@@ -88,7 +88,9 @@ class Space:
                 operands[index] = empty(self.shape, np.float64 if self.is_double else np.float32)
             if role.islower() and isinstance(operands[index], np.ndarray):
                 walked[index] = self._arranged(operands[index])
-        outcome = kernel.launch(self.is_double, tuple(map(self.shape.__getitem__, self.order)), walked, scalars)
+        outcome = kernel.launch(
+            self.is_double, tuple(map(self.shape.__getitem__, self.order)), walked, scalars
+        )
         for index, role in enumerate(kernel.roles):
             if operands[index] is True:
                 operands[index] = self._restored(walked[index]) if role.islower() else walked[index]

@@ -27,12 +27,16 @@ def as_array(operation: str, name: str, value: Any) -> Array:
         raise ValueError(f"{operation}: {name} is not a regular array: {error}") from None
     if array.dtype.kind not in "fiub":
         got = f"dtype {array.dtype}" if isinstance(value, np.ndarray) else type(value).__name__
-        raise TypeError(f"{operation}: {name} must be a Tensor, an array or a list of real numbers, got {got}")
+        raise TypeError(
+            f"{operation}: {name} must be a Tensor, an array or a list of real numbers, got {got}"
+        )
     return array
 
 
 def readable(array: Array) -> Array:
-    return array if array.dtype in _GATHERED else array.astype(np.float32 if array.itemsize < 4 else np.float64)
+    return (
+        array if array.dtype in _GATHERED else array.astype(np.float32 if array.itemsize < 4 else np.float64)
+    )
 
 
 def as_number(operation: str, name: str, value: Any) -> float:
@@ -55,7 +59,11 @@ def as_axis(operation: str, dim: Any, ndim: int) -> int:
 
 
 def computes_in_double(
-    operation: str, names: Sequence[str], values: Sequence[Any], arrays: Sequence[Array], rules: Mapping[str, str]
+    operation: str,
+    names: Sequence[str],
+    values: Sequence[Any],
+    arrays: Sequence[Array],
+    rules: Mapping[str, str],
 ) -> bool:
     """Tensors promote one another, as in PyTorch. Otherwise the first argument that has a dtype decides."""
     leading = [
@@ -76,12 +84,16 @@ def computes_in_double(
     return decides.itemsize == 8
 
 
-def aligned(operation: str, name: str, array: Array, rule: str, first_name: str, first: tuple[int, ...]) -> Array:
+def aligned(
+    operation: str, name: str, array: Array, rule: str, first_name: str, first: tuple[int, ...]
+) -> Array:
     """`array`, reshaped if need be to broadcast against the first argument's shape, as its `rule` says."""
     shape = array.shape
 
     def mismatch(expected: str) -> str:
-        return f"{operation}: {name} must {expected}, got {list(shape)} for {first_name} of shape {list(first)}"
+        return (
+            f"{operation}: {name} must {expected}, got {list(shape)} for {first_name} of shape {list(first)}"
+        )
 
     if rule == "channels":
         channels = first[1] if len(first) > 1 else 1
@@ -109,7 +121,9 @@ def aligned(operation: str, name: str, array: Array, rule: str, first_name: str,
     return array
 
 
-def broadcast_shape(operation: str, names: Sequence[str], shapes: Sequence[tuple[int, ...]]) -> tuple[int, ...]:
+def broadcast_shape(
+    operation: str, names: Sequence[str], shapes: Sequence[tuple[int, ...]]
+) -> tuple[int, ...]:
     result = shapes[0]
     for index, shape in enumerate(shapes):
         if shape == result or not shape:
