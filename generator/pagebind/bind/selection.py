@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from pagebind.api import Api, Class
 from pagebind.bind.library import Library
-from pagebind.classify import normalise
+from pagebind.cpp import normalise
 from pagebind.semantics.entries import ModuleEntry, Semantics
 
 

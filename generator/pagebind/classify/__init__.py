@@ -6,14 +6,13 @@ from collections.abc import Iterable
 
 from pagebind import declarations as java
 from pagebind.api import Api, Class, Kind, Value
-from pagebind.classify.cpp import normalise, parse_type
 from pagebind.classify.index import Index
 from pagebind.classify.kinds import kind_of
 from pagebind.classify.members import Members, fields_of
 from pagebind.classify.needs import with_needs
 from pagebind.classify.values import Values
 
-__all__ = ["classify", "normalise", "parse_type", "with_needs"]
+__all__ = ["classify", "with_needs"]
 
 
 def classify(declarations: Iterable[java.Class]) -> Api:

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from pagebind.api import CppType
-from pagebind.classify.cpp import class_type
+from pagebind.cpp import class_type
 from pagebind.declarations import Class, Type
 from pagebind.diagnostics import InputError
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pagebind.api import CppType, Kind
-from pagebind.classify.cpp import class_type
+from pagebind.cpp import class_type
 from pagebind.declarations import Class, Method
 
 TAG_NAMESPACE = "torch::enumtype"

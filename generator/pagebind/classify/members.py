@@ -9,9 +9,9 @@ from dataclasses import replace
 
 from pagebind import declarations as java
 from pagebind.api import Field, Kind, Member, Parameter, Role, Value
-from pagebind.classify.cpp import annotation_text
 from pagebind.classify.kinds import is_downcast, is_reference, setters
 from pagebind.classify.values import Values
+from pagebind.cpp import annotation_text
 
 # JavaCPP spells out a function template once for each type. No hand-written set of overloads is this wide.
 TEMPLATE_WIDTH = 16

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 
-from pagebind.classify.cpp import class_type
 from pagebind.classify.kinds import container_kind
 from pagebind.classify.members import generic_signatures
 from pagebind.classify.values import TENSOR
+from pagebind.cpp import class_type
 from pagebind.declarations import Class, Type
 
 _BOUND_NAMESPACES = ("torch::nn", "torch::optim")

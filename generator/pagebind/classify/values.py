@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 
 from pagebind.api import CppType, Form, Value
-from pagebind.classify.cpp import bare, cast_type
 from pagebind.classify.index import Index
 from pagebind.classify.kinds import TAG_NAMESPACE, container_kind
+from pagebind.cpp import bare, cast_type
 from pagebind.declarations import Annotated, Class, Type
 
 TENSOR = "Tensor"

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given, strategies as st
 
-from pagebind.classify import normalise, parse_type
+from pagebind.cpp import normalise, parse_type
 
 
 @pytest.mark.parametrize(
