@@ -23,7 +23,9 @@ TensorOrArray: TypeAlias = Any
 def as_sizes(value: Any, name: str = "size") -> tuple[int, ...]:
     """A tuple of integers, from one integer or a sequence of them."""
     try:
-        return tuple(map(operator.index, value if isinstance(value, tuple | list) or np.ndim(value) else [value]))
+        return tuple(
+            map(operator.index, value if isinstance(value, tuple | list) or np.ndim(value) else [value])
+        )
     except TypeError:
         raise TypeError(f"{name} must be an integer or a sequence of integers, got {value!r}") from None
 

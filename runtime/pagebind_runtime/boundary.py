@@ -82,7 +82,8 @@ class _Parameters:
         if annotation is None:
             return self._is_forward and key == self.first
         text = str(annotation)
-        return "Tensor" in text and "int" not in text.replace("Pointer", "")
+        is_collection = any(word in text.lower() for word in ("list[", "tuple[", "sequence["))
+        return "Tensor" in text and not is_collection
 
 
 def _is_ready(values: tuple[Any, ...], first: int) -> bool:

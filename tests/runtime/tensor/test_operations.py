@@ -35,7 +35,9 @@ INPUTS = _inputs()
 def run(case, lib, dtype):
     """The case's value and its inputs' gradients, as plain data."""
     scope = {
-        name: lib.tensor(array.astype(dtype), requires_grad=True) if array.dtype.kind == "f" else lib.tensor(array)
+        name: lib.tensor(array.astype(dtype), requires_grad=True)
+        if array.dtype.kind == "f"
+        else lib.tensor(array)
         for name, array in INPUTS.items()
     }
     leaves = dict(scope)
@@ -90,10 +92,8 @@ def test_matches_pytorch(case, torch):
             run(case[1:], namespace, np.float32)
         return
     for dtype, tolerance in ((np.float32, 1e-5), (np.float64, 1e-12)):
-        if "repr(" in case:  # the name of a dtype is longer here, which moves a line break
-            tolerance = 0
-            if dtype is np.float64:
-                continue
+        if "repr(" in case and dtype is np.float64:
+            continue  # the dtype is then printed, and its longer name moves a line break
         assert_same(run(case, namespace, dtype), run(case, torch, dtype), tolerance)
 
 

@@ -97,7 +97,9 @@ def outer(input: Tensor, vec2: Tensor) -> Tensor:
 
 def _add_product(input: Tensor, product: Tensor, beta: Number, alpha: Number) -> Tensor:
     product = product if alpha == 1 else product * alpha
-    return product if beta == 0 else product.add(input.expand_as(product), alpha=beta)
+    if beta == 0:  # the input is ignored, even if it holds NaN
+        input = input.masked_fill(~input.isfinite(), 0)
+    return product.add(input.expand_as(product), alpha=beta)
 
 
 @operation
