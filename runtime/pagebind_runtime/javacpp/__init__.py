@@ -1,0 +1,94 @@
+"""JavaCPP's side of a generated package: pointers, value types, options and the pages' Module."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from .dicts import StringVector
+from .functions import call
+from .handles import Holder
+from .layers import BuiltFrom, OptionsField, State, nn_view
+from .module import Module
+from .options import Field, Options
+from .overloads import Overload, convert
+from .pointer import ALLOCATOR, Pointer
+from .primitives import (
+    STRING,
+    BoolPointer,
+    BytePointer,
+    DoublePointer,
+    Fixed,
+    FloatPointer,
+    IntPointer,
+    LongPointer,
+)
+from .printing import printed
+from .scalars import BOOLEAN, DOUBLE, FLOAT, INT, LONG
+from .sequences import Nullable, Pair, PairVector, Reference, Vector
+from .standard import MODULE, DoubleVector, LongVector, TensorVector
+from .tensors import DEVICE, DTYPE, FIELD_TENSOR, FUNCTION, OPERAND, OPTIONAL_OPERAND, TENSOR, TensorReference
+from .values import Getter, Member, Optional, Sized, Struct, Tag, Tuple, Variant
+
+Choice: TypeAlias = str | Tag | type[Tag] | Variant
+Integers: TypeAlias = int | Sequence[int] | LongPointer | LongVector
+Numbers: TypeAlias = float | Sequence[float] | DoublePointer | DoubleVector
+Text: TypeAlias = str | BytePointer
+
+__all__ = [
+    "ALLOCATOR",
+    "BOOLEAN",
+    "DEVICE",
+    "DOUBLE",
+    "DTYPE",
+    "FIELD_TENSOR",
+    "FLOAT",
+    "FUNCTION",
+    "INT",
+    "LONG",
+    "MODULE",
+    "OPERAND",
+    "OPTIONAL_OPERAND",
+    "STRING",
+    "TENSOR",
+    "BoolPointer",
+    "BuiltFrom",
+    "BytePointer",
+    "Choice",
+    "DoublePointer",
+    "DoubleVector",
+    "Field",
+    "Fixed",
+    "FloatPointer",
+    "Getter",
+    "Holder",
+    "IntPointer",
+    "Integers",
+    "LongPointer",
+    "LongVector",
+    "Member",
+    "Module",
+    "Nullable",
+    "Numbers",
+    "Optional",
+    "Options",
+    "OptionsField",
+    "Overload",
+    "Pair",
+    "PairVector",
+    "Pointer",
+    "Reference",
+    "Sized",
+    "State",
+    "StringVector",
+    "Struct",
+    "Tag",
+    "TensorReference",
+    "TensorVector",
+    "Text",
+    "Tuple",
+    "Variant",
+    "Vector",
+    "call",
+    "convert",
+    "nn_view",
+    "printed",
+]

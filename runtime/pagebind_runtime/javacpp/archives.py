@@ -1,0 +1,104 @@
+"""libtorch's archives, stored as safetensors. A nested archive's keys get its own key and a dot in front."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..tensor import Tensor, wrap
+from ..tensor.graph import mark_changed
+from .dicts import StringVector
+from .overloads import convert, expected
+from .pointer import ALLOCATOR
+from .primitives import STRING, BytePointer
+from .tensors import TENSOR, TensorReference
+from .values import DEFAULT, Value
+
+Key = str | BytePointer
+
+
+class _Archive(Value):
+    __slots__ = ()
+    _constructors = (DEFAULT, ALLOCATOR)
+
+    @classmethod
+    def _default(cls) -> dict[str, Tensor]:
+        return {}
+
+    def _show(self) -> str:
+        return f"{type(self).__name__}({list(self._cell())})"
+
+    def __eq__(self, other: object) -> bool:
+        return self.equals(other)
+
+
+class OutputArchive(_Archive):
+    """Collects tensors by name, as they are when written, for `save_to`."""
+
+    __slots__ = ()
+
+    def _write_all(self, state: Mapping[str, Tensor], prefix: str = "") -> None:
+        held = self._cell()
+        if taken := [prefix + key for key in state if prefix + key in held]:
+            raise RuntimeError(f"the archive already has the key {taken[0]!r}")
+        copies = {id(tensor): wrap(tensor._data.copy()) for tensor in state.values()}  # ties stay ties
+        held.update({prefix + key: copies[id(tensor)] for key, tensor in state.items()})
+
+    def write(self, key: Key, tensor: Any, is_buffer: bool = False) -> None:
+        """Adds a tensor, or all of another archive."""
+        name = convert(STRING, key, "write: key")
+        if isinstance(tensor, OutputArchive):
+            self._write_all(dict(tensor._cell()), f"{name}.")
+        elif (held := convert(TENSOR, tensor, "write: tensor")) is not None:
+            self._write_all({name: held})
+
+    def save_to(self, filename: Any) -> None:
+        """Writes to a path, all at once or not at all, or to a binary stream."""
+        from .. import serialization
+
+        serialization.save(self._cell(), str(filename) if isinstance(filename, BytePointer) else filename)
+
+
+class InputArchive(_Archive):
+    """The tensors of a file, by name."""
+
+    __slots__ = ()
+
+    def load_from(self, filename: Any, device: Any = None) -> None:
+        """Reads a safetensors file from a path or a binary stream."""
+        from .. import dtypes, serialization
+        from .standard import DeviceOptional
+
+        dtypes.check_device(convert(DeviceOptional, device, "load_from: device"))
+        self._live()
+        state = serialization.load(str(filename) if isinstance(filename, BytePointer) else filename)
+        if not isinstance(state, Mapping):
+            raise RuntimeError(f"{filename} holds a {type(state).__name__}, not tensors by name")
+        self._store(dict(state))
+
+    def keys(self) -> StringVector:
+        return StringVector._wrap(tuple(dict.fromkeys(key.partition(".")[0] for key in self._cell())))
+
+    def try_read(self, key: Key, tensor: Tensor | InputArchive, is_buffer: bool = False) -> bool:
+        """Gives `tensor` the value under `key`, or an archive all that is nested there, if there is any."""
+        name, held = convert(STRING, key, "read: key"), self._cell()
+        if isinstance(tensor, InputArchive):
+            prefix = f"{name}."
+            nested = {key.removeprefix(prefix): held[key] for key in held if key.startswith(prefix)}
+            if nested:
+                tensor._store(nested)
+            return bool(nested)
+        if not isinstance(tensor, Tensor):
+            raise expected("a Tensor or an InputArchive to read into", tensor)
+        if not isinstance(held.get(name), Tensor):
+            return False
+        if isinstance(tensor, TensorReference):
+            tensor.put(held[name]._data.copy())
+        else:
+            tensor.data = held[name]._data.copy()
+            mark_changed(tensor)
+        return True
+
+    def read(self, key: Key, tensor: Tensor | InputArchive, is_buffer: bool = False) -> None:
+        if not self.try_read(key, tensor, is_buffer):
+            raise RuntimeError(f"the archive has no key {str(key)!r}")

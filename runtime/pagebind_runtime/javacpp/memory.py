@@ -1,0 +1,122 @@
+"""What pointers point at: allocations with a known length and lifetime.
+
+A pointer never holds a bare address. It holds a `Block` and an index, so that every access can be checked.
+"""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+WORD = 8
+MAX_OBJECTS = 1 << 20
+
+
+class Block:
+    """A run of elements of one type.
+
+    `cells` holds the elements as plain Python values, and `raw` their bytes where they have any. A block
+    with a `parent` is a part of it: it dies with the parent, and closing it does nothing unless it is the
+    parent's bytes under another type (`is_cast`).
+    """
+
+    __slots__ = ("address", "cells", "closed", "is_cast", "kind", "parent", "raw", "storage", "stride")
+
+    def __init__(
+        self,
+        cells: Any,
+        kind: type,
+        address: int,
+        stride: int = WORD,
+        *,
+        raw: memoryview | None = None,
+        storage: object = None,
+        parent: Block | None = None,
+        is_cast: bool = False,
+    ) -> None:
+        self.cells = cells
+        self.kind = kind
+        self.address = address
+        self.stride = stride
+        self.raw = raw
+        self.storage = storage
+        self.parent = parent
+        self.is_cast = is_cast
+        self.closed = False
+
+    @classmethod
+    def of_objects(cls, cells: list[Any], kind: type) -> Block:
+        """Python objects, with one word reserved for each so that their addresses are distinct."""
+        storage = (ctypes.c_int64 * (len(cells) or 1))()
+        return cls(cells, kind, ctypes.addressof(storage), storage=storage)
+
+    def is_alive(self) -> bool:
+        return not self.closed and (self.parent is None or self.parent.is_alive())
+
+    def close(self) -> None:
+        if self.parent is None:
+            self.closed = True
+            self.cells, self.raw, self.storage = (), None, None
+        elif self.is_cast:
+            self.parent.close()
+
+    def part(self, cells: Any, kind: type, address: int | None = None) -> Block:
+        return Block(cells, kind, self.address if address is None else address, parent=self)
+
+
+NULL = Block((), object, 0)
+NULL.close()
+
+
+def allocate_bytes(size: int) -> tuple[memoryview, int]:
+    """Zeroed, word-aligned bytes and their address."""
+    try:
+        words = np.zeros(-(-size // WORD) or 1, np.int64)
+    except ValueError:
+        raise MemoryError(f"cannot allocate {size} bytes") from None
+    return words.data.cast("B")[:size], words.ctypes.data
+
+
+def check_size(size: int, limit: int | None = MAX_OBJECTS) -> int:
+    if size < 0:
+        raise ValueError(f"size must not be negative, got {size}")
+    if limit is not None and size > limit:
+        raise MemoryError(f"size must be at most {limit}, got {size}")
+    return size
+
+
+class Cells:
+    """Elements that live elsewhere, such as in a field, and are read and written through functions."""
+
+    __slots__ = ("_read", "_write")
+
+    def __init__(self, read: Callable[[], Sequence[Any]], write: Callable[[int, Any], None]) -> None:
+        self._read = read
+        self._write = write
+
+    @classmethod
+    def one(cls, read: Callable[[], Any], write: Callable[[Any], None]) -> Cells:
+        return cls(lambda: (read(),), lambda _, value: write(value))
+
+    @classmethod
+    def inside(cls, outer: Any) -> Cells:
+        """The items of the tuple that is the only cell of `outer`."""
+
+        def write(index: int, value: Any) -> None:
+            items = list(outer[0])
+            items[index] = value
+            outer[0] = tuple(items)
+
+        return cls(lambda: outer[0], write)
+
+    def __len__(self) -> int:
+        return len(self._read())
+
+    def __getitem__(self, index: int) -> Any:
+        return self._read()[index]
+
+    def __setitem__(self, index: int, value: Any) -> None:
+        self._write(index, value)
