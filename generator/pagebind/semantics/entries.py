@@ -5,15 +5,14 @@ from __future__ import annotations
 import keyword
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
 from pagebind.diagnostics import Diagnostic, Position, raise_if_any
 from pagebind.semantics.code import Code, Expression, Text
 from pagebind.semantics.formula import FormulaKeys
 from pagebind.semantics.schema import INLINE
+from pagebind.semantics.methods import TENSOR, Check as Check, Method as Method, signature_and_checks
+from pagebind.semantics.pages import PagesSection
 from pagebind.semantics.signature import Annotation, Signature
-
-_TENSOR = Annotation.from_toml("Tensor", Position(""))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,38 +31,12 @@ class Entry:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Check:
-    """A condition on arguments or options, and the error when it does not hold."""
-
-    require: Expression
-    message: Text
-    error: Literal[
-        "ValueError", "RuntimeError", "TypeError", "IndexError", "AssertionError", "NotImplementedError"
-    ] = "ValueError"
-    face: Literal["both", "nn", "pages"] = "both"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Method:
-    body: Code
-    signature: Signature = field(default_factory=Signature)
-    returns: Annotation = _TENSOR
-    checks: tuple[Check, ...] = ()
-    doc: str = ""
-    kind: Literal["instance", "static", "class", "property"] = "instance"
-
-    def code(self) -> Iterator[Code]:
-        yield from _signature_and_checks(self.signature, self.checks)
-        yield self.body
-
-
-@dataclass(frozen=True, kw_only=True)
 class OperationEntry(Entry):
     """A function of `nn.functional`, or with `private` one that only other entries call."""
 
     doc: str
     signature: Signature
-    returns: Annotation = _TENSOR
+    returns: Annotation = TENSOR
     checks: tuple[Check, ...] = ()
     body: Code | None = None
     kernel: FormulaKeys | None = field(default=None, metadata=INLINE)
@@ -73,7 +46,7 @@ class OperationEntry(Entry):
         self._require_identifiers()
 
     def code(self) -> Iterator[Code]:
-        yield from _signature_and_checks(self.signature, self.checks)
+        yield from signature_and_checks(self.signature, self.checks)
         if self.body:
             yield self.body
 
@@ -113,6 +86,7 @@ class ModuleEntry(Entry):
     forward: Method | None = None
     methods: Mapping[str, Method] = field(default_factory=dict)
     repr: Text | None = None
+    pages: PagesSection = field(default_factory=PagesSection)
 
     def __post_init__(self) -> None:
         self._require_identifiers(*self.state, *self.methods)
@@ -131,9 +105,10 @@ class ModuleEntry(Entry):
 
     def code(self) -> Iterator[Code]:
         """Every body and expression, for finding what the module needs."""
-        yield from _signature_and_checks(self.signature, self.checks)
+        yield from signature_and_checks(self.signature, self.checks)
         yield from filter(None, (self.prepare, self.setup, self.repr))
         yield from self.state.values()
+        yield from self.pages.code()
         for method in self.all_methods.values():
             yield from method.code()
 
@@ -146,6 +121,32 @@ class OptionsEntry(Entry):
     defaults: Signature
     """Every field: bare if constructors must give it, or with a default, which may name other fields."""
     formerly: tuple[str, ...] = ()
+    functions: tuple[str, ...] = ()
+    """Operations that take these options, besides those that their names tell."""
+    arguments: Mapping[str, str] = field(default_factory=dict)
+    """The operations' argument for each field that is named otherwise."""
+
+    @property
+    def cpp_names(self) -> tuple[str, ...]:
+        return (self.name, *self.formerly)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassEntry(Entry):
+    """What the pages do not say of the class whose C++ name is NAME, if it is neither module nor options."""
+
+    doc: str = ""
+    formerly: tuple[str, ...] = ()
+    runtime: str = ""
+    """The dotted name of the hand-written class that it is, or that it derives from."""
+    members: Mapping[str, Expression] = field(default_factory=dict)
+    """Class attributes for that base."""
+    java: tuple[str, ...] = ()
+    """Java names that stand for it where they have no page."""
+    value: str = ""
+    """The string that a tag stands for."""
+    left_out: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Reasons, each with the members that it keeps out."""
 
     @property
     def cpp_names(self) -> tuple[str, ...]:
@@ -160,9 +161,4 @@ class Semantics:
     templates: Mapping[str, TemplateEntry] = field(metadata={"section": "template"})
     modules: Mapping[str, ModuleEntry] = field(metadata={"section": "module"})
     options: Mapping[str, OptionsEntry] = field(metadata={"section": "options"})
-
-
-def _signature_and_checks(signature: Signature, checks: tuple[Check, ...]) -> Iterator[Code]:
-    yield from (parameter.default for parameter in signature if parameter.default)
-    for check in checks:
-        yield from (check.require, check.message)
+    classes: Mapping[str, ClassEntry] = field(metadata={"section": "class"})

@@ -6,10 +6,10 @@ from typing import TypeAlias
 from .dicts import StringVector
 from .functions import call
 from .handles import Holder
-from .layers import BuiltFrom, OptionsField, State, nn_view
+from .layers import BuiltFrom, OptionsField, State, nn_view, table
 from .module import Module
 from .options import Field, Options
-from .overloads import Overload, convert
+from .overloads import Overload, convert, gather
 from .pointer import ALLOCATOR, Pointer
 from .primitives import (
     STRING,
@@ -89,6 +89,8 @@ __all__ = [
     "Vector",
     "call",
     "convert",
+    "gather",
     "nn_view",
     "printed",
+    "table",
 ]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import Any, Self
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, ClassVar, Self
 
 from ..tensor import Tensor
 from . import standard
@@ -23,10 +23,7 @@ Key = str | BytePointer
 
 class _Container(Module):
     __slots__ = ()
-    _constructors = (DEFAULT, ALLOCATOR)
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self._construct(self._constructors, args, kwargs)
+    _constructors: ClassVar[Sequence[Overload]] = (DEFAULT, ALLOCATOR)
 
     def _table(self) -> dict[str, Any]:
         self._check()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from types import MappingProxyType
 from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 
 from ..tensor import Parameter, Tensor
@@ -15,6 +16,11 @@ from .values import Accessor
 
 T = TypeVar("T")
 S = TypeVar("S")
+
+
+def table(entries: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A class's constant, read-only."""
+    return MappingProxyType(entries)
 
 
 class Configured:
@@ -57,7 +63,7 @@ class Configured:
         self._reset()
 
     @classmethod
-    def _with_arguments(cls: Any, **arguments: Any) -> Any:
+    def _with_arguments(cls, **arguments: Any) -> Self:
         """The module that torch.nn's constructor would make of these arguments."""
         self = cls.__new__(cls)
         self._absent = {name: arguments.get(name, value) for name, value in cls._absent.items()}
@@ -146,15 +152,15 @@ def _table_of(module: Any, name: str) -> dict[str, Any]:
 
 
 class BuiltFrom(PlainType):
-    """A constructor's parameter that gives a module by its options. `module` is called only then."""
+    """A constructor's parameter that gives a module by its options."""
 
-    def __init__(self, options: type[Options], module: Any) -> None:
+    def __init__(self, options: type[Options], module: type) -> None:
         super().__init__(options.__name__)
         self.options = options
         self.module = module
 
     def _plain(self, value: Any) -> Any:
-        return self.module()(value) if isinstance(value, self.options) else MODULE._plain(value)
+        return self.module(value) if isinstance(value, self.options) else MODULE._plain(value)
 
 
 def nn_view(module: Any) -> Any:

@@ -93,12 +93,12 @@ class Cells:
 
     __slots__ = ("_read", "_write")
 
-    def __init__(self, read: Callable[[], Sequence[Any]], write: Callable[[int, Any], None]) -> None:
+    def __init__(self, read: Callable[[], Sequence[Any]], write: Callable[[int, Any], object]) -> None:
         self._read = read
         self._write = write
 
     @classmethod
-    def one(cls, read: Callable[[], Any], write: Callable[[Any], None]) -> Cells:
+    def one(cls, read: Callable[[], Any], write: Callable[[Any], object]) -> Cells:
         return cls(lambda: (read(),), lambda _, value: write(value))
 
     @classmethod

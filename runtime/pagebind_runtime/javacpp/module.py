@@ -60,6 +60,7 @@ class Module(Core, Configured, Pointer):
 
     _kind: type[Module]  # the class that was constructed, whatever an alias's is
     _name: str | None
+    _parents: list[weakref.ref[Module]]
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         # Java calls the base constructor unasked, so a subclass need not call `super().__init__()`.
@@ -71,7 +72,7 @@ class Module(Core, Configured, Pointer):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         """`Module()`, `Module(name)`, or `Module(p)` for an alias."""
-        self._construct(Module._constructors, args, kwargs)
+        self._construct(self._constructors, args, kwargs)
 
     def _construct(
         self, overloads: Sequence[Overload], args: Sequence[Any], kwargs: Mapping[str, Any]
@@ -136,8 +137,10 @@ class Module(Core, Configured, Pointer):
 
     def _leave_parents(self) -> None:
         """Before this pointer moves or closes, gives its parents one of their own, as a `shared_ptr` would."""
-        parents, self._parents = getattr(self, "_parents", ()), []
-        for parent in filter(lambda each: each is not None, (reference() for reference in parents)):
+        parents, self._parents = getattr(self, "_parents", []), []
+        for reference in parents:
+            if (parent := reference()) is None:
+                continue
             for name, child in vars(parent).get("_modules", {}).items():
                 if child is self:
                     parent._set_child(name, self._over(vars(self), self._kind))

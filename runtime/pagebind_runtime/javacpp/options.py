@@ -64,7 +64,7 @@ class Record(ctypes.Structure):
         links = {name: value for name, value in vars(self).items() if name.startswith("record_")}
         return _new_record, (self.record_of,), (self.record_values(), links)
 
-    def __setstate__(self, state: Any, /) -> None:  # type: ignore[override]
+    def __setstate__(self, state: Any, /) -> None:
         self.record_update(state[0])
         vars(self).update(state[1])
 

@@ -103,3 +103,8 @@ def resolve(
     given_text = ", ".join([*map(describe, args), *(f"{k}={describe(v)}" for k, v in kwargs.items())])
     failure = ChoiceError if any(isinstance(error, ChoiceError) for error in refusals) else TypeError
     raise failure(f"{owner} cannot take ({given_text}); it accepts {', '.join(map(str, overloads))}")
+
+
+def gather(first: Any, more: tuple[Any, ...]) -> Any:
+    """The value of a parameter that Java also takes as `long...`."""
+    return (first, *more) if more else first

@@ -95,7 +95,7 @@ class Primitive(Pointer, Generic[T]):
             return self
         return self._block.cells[self._index(convert(LONG, i, f"{type(self).__name__}.get: i"))]
 
-    def put(self, *array: Any) -> Self:  # type: ignore[override]
+    def put(self, *array: Any) -> Self:
         """`put(value)`, `put(i, value)`, or several elements from the position on."""
         where = f"{type(self).__name__}.put"
         if not array:
@@ -108,7 +108,7 @@ class Primitive(Pointer, Generic[T]):
 
     def asBuffer(self) -> memoryview:
         code: Any = self._element.code
-        return self._bytes().cast(code)  # type: ignore[no-any-return]
+        return self._bytes().cast(code)
 
     def __len__(self) -> int:
         return max(self.limit() - self._position, 0)
@@ -226,7 +226,7 @@ class _Text(BytePointer):
         """The text; with an index, that byte."""
         return self.getString() if i is None else super().get(i)
 
-    def put(self, *array: Any) -> Self:  # type: ignore[override]
+    def put(self, *array: Any) -> Self:
         if len(array) == 1 and isinstance(array[0], (str, BytePointer)):
             return self.putString(str(array[0]))
         return super().put(*array)

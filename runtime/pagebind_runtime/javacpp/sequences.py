@@ -82,7 +82,7 @@ class Vector(Value, Generic[T]):
         only = array[0] if len(array) == 1 else named.get("p")
         if "n" in named or is_integer(only):
             self._own([])
-            self.resize(named.get("n", only))
+            self.resize(named["n"] if "n" in named else array[0])
         elif "p" in named or isinstance(only, type(self)) or type(only) is Pointer:
             self._alias(convert(CastFrom(type(self)), only, where))
         else:
@@ -93,7 +93,7 @@ class Vector(Value, Generic[T]):
         if "value" in named:
             array = (named["value"],)
         elif named:
-            array = listed(*named.values(), what="a sequence")
+            array = listed(next(iter(named.values())), "a sequence")
         elif len(array) == 1:
             if isinstance(array[0], (list, tuple, Vector)):
                 return list(convert(type(self), array[0], where))
@@ -168,7 +168,7 @@ class Vector(Value, Generic[T]):
     def back(self) -> T:
         return self.get(max(self.size() - 1, 0))
 
-    def put(self, *array: Any, **named: Any) -> Self:  # type: ignore[override]
+    def put(self, *array: Any, **named: Any) -> Self:
         """`put(i, value)` sets one item; anything else replaces them all."""
         where = f"{type(self).__name__}.put"
         if named.keys() - {"array", "i", "value", "x"}:
@@ -239,6 +239,11 @@ class Pair(Tuple):
         parts = Overload("values", firstValue=first, secondValue=second)
         self._construct((parts, Overload("default")), args, kwargs)
 
+    @staticmethod
+    def _of(first: Type, second: Type) -> type[Pair]:
+        """A pair type that has no page."""
+        return type("Pair", (Pair,), {"__slots__": (), "_elements": (first, second)})
+
     def _access(self, index: int, value: Any) -> Any:
         if value is ...:
             return self._part(index)
@@ -251,7 +256,7 @@ class Pair(Tuple):
     def second(self, second: Any = ...) -> Any:
         return self._access(1, second)
 
-    def put(self, *value: Any, **named: Any) -> Self:  # type: ignore[override]
+    def put(self, *value: Any, **named: Any) -> Self:
         if len(value) + len(named) == 2:
             return self._put(type(self)(*value, **named), ...)
         return super().put(*value, **named)
@@ -283,7 +288,7 @@ class PairVector(Vector[Any]):
     def _plain(cls, value: Any) -> tuple[Any, ...]:
         return super()._plain(list(value.items()) if hasattr(value, "items") else value)
 
-    def put(self, *array: Any, **named: Any) -> Self:  # type: ignore[override]
+    def put(self, *array: Any, **named: Any) -> Self:
         pairs = self._zipped(array, named)
         return super().put(*array, **named) if pairs is None else super().put(pairs)
 
@@ -307,7 +312,7 @@ class Reference(Pointer):
     def has_value(self) -> bool:
         return self._cell() is not None
 
-    def put(self, value: Any) -> Self:  # type: ignore[override]
+    def put(self, value: Any) -> Self:
         kind: Any = self._live().storage
         self._block.cells[self._index()] = convert(kind, value, "put")
         return self

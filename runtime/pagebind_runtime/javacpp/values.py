@@ -238,7 +238,7 @@ class Optional(Value, Generic[T]):
         value: T = self._view(self._element, read, lambda _, part: part)
         return value
 
-    def put(self, *value: Any, **named: Any) -> Self:  # type: ignore[override]
+    def put(self, *value: Any, **named: Any) -> Self:
         """Assigns a value, another optional, or None to empty it."""
         if named.keys() - {"value", "x"} or (value and "value" in named):
             raise TypeError(f"{type(self).__name__}.put takes one argument, named value or x")

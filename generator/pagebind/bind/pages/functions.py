@@ -1,0 +1,42 @@
+"""Plans the free functions: the operations of `nn.functional`, which also take their options class."""
+
+from __future__ import annotations
+
+from pagebind.api import Class
+from pagebind.bind.functions import public_type
+from pagebind.bind.pages.catalog import Catalog
+from pagebind.bind.pages.plans import FreeFunctionPlan
+from pagebind.bind.pages.users import operations_of
+from pagebind.semantics.entries import OperationEntry
+from pagebind.semantics.signature import Signature
+
+
+def plan_functions(catalog: Catalog) -> dict[str, FreeFunctionPlan]:
+    """Where two options classes fit one operation, the one for functions wins over the module's."""
+    emitted = [cls for cls in catalog.binding.api.of_kind("options") if cls.key in catalog.plans]
+    plans = {}
+    for cls in sorted(emitted, key=lambda cls: "::functional::" in cls.cpp_name):
+        for operation, arguments in operations_of(cls, catalog):
+            plans[operation.name] = _function(operation, cls, arguments, catalog)
+    return dict(sorted(plans.items()))
+
+
+def _function(
+    operation: OperationEntry, options: Class, arguments: dict[str, str], catalog: Catalog
+) -> FreeFunctionPlan:
+    functions, respelling = catalog.binding.library.functions(), catalog.respelling
+    inputs = [
+        each for each in operation.signature if each.default is None and each.name not in arguments.values()
+    ]
+    return FreeFunctionPlan(
+        name=operation.name,
+        file=operation.family,
+        doc=f"{operation.doc.strip()}\n\nTakes the arguments of `nn.functional.{operation.name}`, or its "
+        f"tensors and a {options.name}.",
+        operation=functions[operation.name],
+        returns=public_type(operation.returns, result=True),
+        signature=respelling.parameters(operation.signature, functions),
+        inputs=respelling.parameters(Signature(tuple(inputs)), functions),
+        options=catalog.name(options),
+        arguments=arguments,
+    )

@@ -1,0 +1,114 @@
+"""Plans REPORT.md, which accounts for every class and member of the pages."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pagebind.api import Class
+from pagebind.bind.pages.catalog import Catalog
+from pagebind.bind.pages.names import field_name
+from pagebind.classify import normalise
+from pagebind_runtime import javacpp
+
+_POINTER = "Pointer"
+_NO_SEMANTICS = "it has no semantics"
+
+Row = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Report:
+    counts: list[tuple[str, int, int, int]]
+    """For each kind of class: how many are generated, the runtime's, and left out."""
+    provided: list[str]
+    pointer_members: list[str]
+    pointer_left_out: list[Row]
+    modules_left_out: list[Row]
+    members_left_out: list[Row]
+    classes_left_out: dict[str, list[str]]
+    entries_without_page: list[str]
+    notes: list[Row]
+
+
+def plan_report(catalog: Catalog) -> Report:
+    api = catalog.binding.api
+    kinds = Counter(
+        (cls.kind, 0 if cls.key in catalog.plans else 1 if cls.key in catalog.provided else 2) for cls in api
+    )
+    absent = [cls for cls in api if not catalog.has(cls.key)]
+    by_reason = defaultdict(list)
+    for cls in absent:
+        if cls.kind != "module":
+            by_reason[catalog.left_out[cls.key]].append(cls.identifier)
+    inherited = {name for cls in api for name in cls.declaration.inherited_names(_POINTER)}
+    reasons = _reasons(_POINTER, catalog)
+    own = {name for name in vars(javacpp.Pointer) if not name.startswith("_")}
+    return Report(
+        counts=[
+            (kind, kinds[kind, 0], kinds[kind, 1], kinds[kind, 2]) for kind in sorted({k for k, _ in kinds})
+        ],
+        provided=[cls.identifier for cls in api if cls.key in catalog.provided],
+        pointer_members=sorted(own),
+        pointer_left_out=[
+            (name, reasons.get(name, _NO_SEMANTICS)) for name in sorted({*inherited, *reasons} - own)
+        ],
+        modules_left_out=[
+            (cls.identifier, catalog.left_out[cls.key]) for cls in absent if cls.kind == "module"
+        ],
+        members_left_out=sorted(
+            {row for cls in api if catalog.has(cls.key) for row in _members(cls, catalog)}
+        ),
+        classes_left_out=dict(sorted(by_reason.items())),
+        entries_without_page=sorted(_without_page(catalog)),
+        notes=sorted(set(catalog.notes)),
+    )
+
+
+def _reasons(cpp_name: str, catalog: Catalog) -> dict[str, str]:
+    entry = catalog.entries.get(cpp_name)
+    return {name: reason for reason, names in (entry.left_out.items() if entry else ()) for name in names}
+
+
+def _has(cls: Class, name: str, catalog: Catalog) -> bool:
+    for link in catalog.binding.api.lineage(cls):
+        plan, base = catalog.plans.get(link.key), catalog.bases.get(link.key, javacpp.Pointer)
+        if hasattr(base, name) or (plan and {name, field_name(name)} & plan.member_names):
+            return True
+    return False
+
+
+def _members(cls: Class, catalog: Catalog) -> Iterator[Row]:
+    reasons, declaration = _reasons(cls.cpp_name, catalog), cls.declaration
+    for member in cls.constructors:
+        if reason := catalog.members_left_out.get((cls.key, member.signature)) or reasons.get(
+            member.signature
+        ):
+            yield f"{cls.identifier}.{member.signature}", reason
+    for member in cls.methods:
+        if not _has(cls, member.name, catalog):
+            known = catalog.members_left_out.get((cls.key, member.name)) or reasons.get(member.name)
+            yield f"{cls.identifier}.{member.name}", known or _NO_SEMANTICS
+        elif member.signature in reasons:
+            yield f"{cls.identifier}.{member.signature}", reasons[member.signature]
+    for field in declaration.fields:
+        yield f"{cls.identifier}.{field.name}", "it is a Java field, with no C++ member behind it"
+    for base in declaration.inherited:  # from a base that has no page here
+        if (
+            base.kind == "method"
+            and base.base not in (_POINTER, "Object")
+            and base.base not in catalog.binding.api
+        ):
+            lacking = (name for name in base.names if not _has(cls, name, catalog))
+            yield from (
+                (f"{cls.identifier}.{name}", f"its class {base.base} has no page") for name in lacking
+            )
+
+
+def _without_page(catalog: Catalog) -> Iterator[str]:
+    api, semantics = catalog.binding.api, catalog.binding.semantics
+    for section, entries in (("module", semantics.modules), ("options", semantics.options)):
+        for entry in entries.values():
+            if not any(api.by_cpp(normalise(name)) for name in entry.cpp_names):
+                yield f"{section} {entry.name}"

@@ -1,0 +1,87 @@
+"""The names of the pages' face that every generated package has, whichever pages it was made from."""
+
+from .archives import InputArchive, OutputArchive
+from .dicts import StringVector
+from .handles import AnyModule, AnyModuleVector, AnyValue, StringAnyModuleDict
+from .module import Module
+from .pointer import Pointer
+from .primitives import (
+    BoolPointer,
+    BytePointer,
+    DoublePointer,
+    FloatPointer,
+    IntPointer,
+    LongPointer,
+    ShortPointer,
+)
+from .standard import (
+    DeviceOptional,
+    DoubleVector,
+    LongArrayRef,
+    LongVector,
+    SharedModuleVector,
+    StringSharedModuleDict,
+    StringSharedModuleDictItem,
+    StringSharedModuleVector,
+    StringTensorDict,
+    StringTensorDictItem,
+    TensorVector,
+)
+from .tensors import (
+    Device,
+    ScalarType,
+    kBool,
+    kByte,
+    kChar,
+    kCPU,
+    kCUDA,
+    kDouble,
+    kFloat,
+    kHalf,
+    kInt,
+    kLong,
+    kShort,
+)
+
+__all__ = [
+    "AnyModule",
+    "AnyModuleVector",
+    "AnyValue",
+    "BoolPointer",
+    "BytePointer",
+    "Device",
+    "DeviceOptional",
+    "DoublePointer",
+    "DoubleVector",
+    "FloatPointer",
+    "InputArchive",
+    "IntPointer",
+    "LongArrayRef",
+    "LongPointer",
+    "LongVector",
+    "Module",
+    "OutputArchive",
+    "Pointer",
+    "ScalarType",
+    "SharedModuleVector",
+    "ShortPointer",
+    "StringAnyModuleDict",
+    "StringSharedModuleDict",
+    "StringSharedModuleDictItem",
+    "StringSharedModuleVector",
+    "StringTensorDict",
+    "StringTensorDictItem",
+    "StringVector",
+    "TensorVector",
+    "kBool",
+    "kByte",
+    "kCPU",
+    "kCUDA",
+    "kChar",
+    "kDouble",
+    "kFloat",
+    "kHalf",
+    "kInt",
+    "kLong",
+    "kShort",
+]
