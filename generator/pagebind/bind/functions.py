@@ -32,6 +32,8 @@ class FunctionPlan:
     checks: tuple[CheckPlan, ...] = ()
     decorators: tuple[str, ...] = ()
     doc: str = ""
+    opening: tuple[str, ...] = ()
+    """Statements that come before the checks."""
 
 
 @dataclass

@@ -67,6 +67,7 @@ class _Respeller(ast.NodeTransformer):
         self._scope = scope
         self.unknown: list[str] = []
         self.functions: set[str] = set()
+        self.values: set[str] = set()
 
     def _function(self, name: str) -> ast.expr:
         self.functions.add(name)
@@ -80,6 +81,7 @@ class _Respeller(ast.NodeTransformer):
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         if node.id in self._scope.values:
+            self.values.add(node.id)
             return _expression(self._scope.values[node.id])
         if node.id in self._scope.functions:
             return self._function(node.id)
@@ -152,6 +154,15 @@ class Code:
     def functions(self, scope: Scope) -> frozenset[str]:
         """The names that resolve to `scope.functions`."""
         return frozenset(self._respell(scope)[1].functions)
+
+    def values(self, scope: Scope) -> frozenset[str]:
+        """The names that resolve to `scope.values`."""
+        return frozenset(self._respell(scope)[1].values - self.assigned)
+
+    @property
+    def mentions_self(self) -> bool:
+        """Whether `self` stands alone, as when it is passed to a routine."""
+        return "self" in self.values(Scope({"self": "self"}))
 
     def faults(self, scope: Scope) -> list[Diagnostic]:
         messages = self._respell(scope)[1].unknown

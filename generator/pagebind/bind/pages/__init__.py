@@ -15,7 +15,6 @@ from pagebind.bind.pages.report import plan_report
 from pagebind.bind.pages.values import VALUE_PLANNERS
 from pagebind.diagnostics import raise_if_any
 from pagebind.plan import Facade, Import, Part, PlannedFile
-from pagebind_runtime import namespace
 
 
 def bind_pages(binding: Binding) -> Part:
@@ -26,7 +25,7 @@ def bind_pages(binding: Binding) -> Part:
     operations = {
         name: f"._ops.{entry.family}"
         for name, entry in binding.selected.operations.items()
-        if not entry.private and name not in namespace.__all__
+        if not entry.private
     }
     return part_of(catalog, functions, operations)
 

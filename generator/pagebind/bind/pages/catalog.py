@@ -14,7 +14,7 @@ from pagebind.bind.binding import Binding
 from pagebind.bind.functions import Respelling
 from pagebind.bind.pages.names import class_name
 from pagebind.bind.pages.plans import ClassPlan
-from pagebind.classify import normalise
+from pagebind.cpp import normalise
 from pagebind.diagnostics import Diagnostic, Position
 from pagebind.plan import Import
 from pagebind.semantics.entries import ClassEntry

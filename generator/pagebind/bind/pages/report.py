@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pagebind.api import Class
 from pagebind.bind.pages.catalog import Catalog
 from pagebind.bind.pages.names import field_name
-from pagebind.classify import normalise
+from pagebind.cpp import normalise
 from pagebind_runtime import javacpp
 
 _POINTER = "Pointer"
