@@ -129,7 +129,7 @@ class _Printer:
             self._imports,
             [self._header()],
         ]
-        groups = (declared.constants, declared.fields, declared.constructors, declared.methods)
+        groups: tuple[tuple[Field | Method, ...], ...] = (declared.constants, declared.fields, declared.constructors, declared.methods)
         for heading, members in zip(_HEADINGS, groups, strict=True):
             blocks.append([heading, *(self._member(member) for member in members)] if members else [])
         blocks.append(

@@ -44,7 +44,7 @@ _TYPE_LINK = re.compile(rf"""<a\s[^<>#]*?title=["'](?!type param)[a-z ]+ in ({DO
 _UNUSED = re.compile(
     r"""<(?:a\s[^<>]*+>(?:\s*+<!--\ ++-->\s*+</a>\n?)?  # links and anchors, though not their text
           | /a> | /?code> | wbr> | !--[^<>]*+>\n?
-          | dt><span\ class="overrideSpecifyLabel">.*+\n<dd>.*+\n
+          | dt><span\ class="overrideSpecifyLabel">[^<]*+</span></dt>\s*+<dd>.{0,4000}?</dd>\n?
         )""",
     re.VERBOSE,
 )

@@ -71,7 +71,7 @@ def list_sources(path: Path, warn: Callable[[Diagnostic], None]) -> list[Source]
 
 
 def _file(path: Path, origin: Literal["named", "folder"]) -> Source:
-    return Source(str(path), path.stem, origin, path, partial(path.open, "rb"), path.stat().st_size)
+    return Source(str(path), path.stem, origin, path, lambda: path.open("rb"), path.stat().st_size)
 
 
 def _in_folder(root: Path, warn: Callable[[Diagnostic], None]) -> list[Source]:

@@ -258,13 +258,20 @@ class Parser(Tokens):
             relation: Literal["extends", "super"] = "super" if self.advance() == "super" else "extends"
             return Type("?", bound=(relation, self._nested(self._type)))
         package, name = self._scope.split(self._word("a type"))
-        arguments = self._enclosed("<", self._type, ">") if self.token == "<" else ()
+        arguments = self._type_arguments()
         while arguments and self.token == "." and self.text[self.start + 1 : self.start + 2].strip():
             self.advance()  # `Outer<T>.Inner`
             name += "." + self._scope.split(self._word("a type"))[1].rpartition(".")[2]
-            arguments = self._enclosed("<", self._type, ">") if self.token == "<" else ()
+            arguments = self._type_arguments()
         self._bounds()  # Javadoc repeats a type variable's bounds where a field's type mentions it
         return Type(name, arguments, self._dimensions(), self.accept("..."), package=package)
+
+    def _type_arguments(self) -> tuple[Type, ...]:
+        # A bracket on the next line opens a generic method, and what came before it was prose.
+        return self._enclosed("<", self._type, ">") if self.token == "<" and self._on_same_line() else ()
+
+    def _on_same_line(self) -> bool:
+        return self.text.find("\n", self.consumed, self.start) < 0
 
     def _dimensions(self) -> int:
         count = 0
@@ -279,7 +286,7 @@ class Parser(Tokens):
     def _annotates_dimension(self) -> bool:
         """Whether the annotation here is that of `String @Nullable []`, and not of the next declaration."""
         after = self.text[self.start : self.start + 200].partition("\n")[0].partition(",")[0]
-        return "\n" not in self.text[self.consumed : self.start] and ("[" in after or "..." in after)
+        return self._on_same_line() and ("[" in after or "..." in after)
 
     def _skip_annotations(self) -> None:
         while self.token == "@":

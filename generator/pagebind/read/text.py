@@ -135,6 +135,7 @@ def _gap(
 def _find_header(text: Text) -> tuple[Class, int] | None:
     """The class's own declaration, and the offset after it."""
     content = text.content
+    first_title = _TITLE.search(content)
     offset = 0
     failure: DeclarationError | None = None
     while start := _HEADER_START.search(content, offset):
@@ -146,7 +147,7 @@ def _find_header(text: Text) -> tuple[Class, int] | None:
                 failure = failure or error
             offset = text.resume(start.end(), error.offset)
             continue
-        title = _TITLE.search(content, 0, start.start())
+        title = first_title if first_title and first_title.end() < start.end() else None
         if text.ends_line(parser.consumed) and (header.modifiers or (title and title[1] == header.name)):
             if failure:
                 break
