@@ -1,11 +1,14 @@
 """Fixtures for what a checkout may lack: the reference material and PyTorch."""
 
+import functools
 import importlib.util
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from pagebind.read import Pages
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -38,3 +41,15 @@ def torch():
     if importlib.util.find_spec("torch") is None:
         unavailable("needs PyTorch: pip install torch==2.13.0")
     return importlib.import_module("torch")
+
+
+@pytest.fixture(scope="session")
+def jar(shared):
+    """The path of a published Javadoc jar: `jar("1.12.1")` or `jar("1.10.2")`."""
+    return lambda release: next((shared / "pages").glob(f"pytorch-{release}-*-javadoc.jar"))
+
+
+@pytest.fixture(scope="session")
+def jar_classes(jar):
+    """Every declaration in a jar. Reading one takes seconds, so all tests share the result."""
+    return functools.cache(lambda release: Pages([jar(release)]).all())

@@ -13,14 +13,14 @@ from pagebind.read.syntax import FORMS, Parser, Scope
 from pagebind.read.tokens import DOTTED, DeclarationError
 
 FORMAT = 1
-_TITLE = "pagebind declaration page"
+TITLE = "pagebind declaration page"
 _DEPRECATED = "Deprecated. "
 _CONSTANTS = "Enum Constants"
 _HEADINGS = (_CONSTANTS, "Fields", "Constructors", "Methods")
 _KEYWORDS = {form: keyword for keyword, form in FORMS.items()}
 
-_TITLE_LINE = re.compile(rf"^[ \t]*{_TITLE}\b(?:, format (\S+))?", re.MULTILINE)
-_PACKAGE_LINE = re.compile(rf"(package|import)\s+({DOTTED});?")
+_TITLE_LINE = re.compile(rf"^[ \t]*{TITLE}\b(?:, format (\S+))?", re.MULTILINE)
+_PACKAGE_LINE = re.compile(rf"(package|import)\s+({DOTTED})(\.\*)?;?")
 _INHERITED_LINE = re.compile(rf"{INHERITED_HEADING}\s+({DOTTED}):(.*)")
 
 
@@ -78,6 +78,8 @@ class _Reader:
             package, _, name = match[2].rpartition(".")
             if match[1] == "package":
                 self._scope.package = match[2]
+            elif match[3]:
+                self._scope.packages.add(match[2])
             elif package:
                 self._scope.imports[name] = package
         else:
@@ -113,23 +115,30 @@ class _Printer:
         packages: dict[str, set[str | None]] = {}
         for type_ in declared.mentioned_types():
             packages.setdefault(type_.name.partition(".")[0], set()).add(type_.package or declared.package)
-        # A name that the page takes from two packages cannot be imported, so it is written in full.
+        # A name that the page takes from two packages is written in full, and both packages are imported.
         self._ambiguous = {name for name, found in packages.items() if len(found) > 1}
         self._imports = sorted(
-            f"import {package}.{name}"
-            for name, found in packages.items()
-            for package in found - {declared.package, "java.lang"}
-            if name not in self._ambiguous
+            {
+                f"import {package}.{'*' if name in self._ambiguous else name}"
+                for name, found in packages.items()
+                for package in found
+                if package and (name in self._ambiguous or package not in (declared.package, "java.lang"))
+            }
         )
 
     def page(self) -> str:
         declared = self._class
         blocks = [
-            [f"{_TITLE}, format {FORMAT}", *([f"package {declared.package}"] if declared.package else [])],
+            [f"{TITLE}, format {FORMAT}", *([f"package {declared.package}"] if declared.package else [])],
             self._imports,
             [self._header()],
         ]
-        groups: tuple[tuple[Field | Method, ...], ...] = (declared.constants, declared.fields, declared.constructors, declared.methods)
+        groups: tuple[tuple[Field | Method, ...], ...] = (
+            declared.constants,
+            declared.fields,
+            declared.constructors,
+            declared.methods,
+        )
         for heading, members in zip(_HEADINGS, groups, strict=True):
             blocks.append([heading, *(self._member(member) for member in members)] if members else [])
         blocks.append(

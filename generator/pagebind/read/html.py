@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import TypeVar
 
 from bs4 import BeautifulSoup, Tag
@@ -67,7 +68,9 @@ class _Reader:
         section = ""
         for tag in _tags(tree):
             if tag.name in ("h2", "h3"):
-                heading = _SECTION.match(tag.get_text().strip())
+                heading = _SECTION.match(
+                    tag.next_element.strip() if isinstance(tag.next_element, str) else ""
+                )
                 if heading and not _in_description(tag):
                     section = heading[1]
             elif "data-line" in tag.attrs and _is_member_signature(tag):
@@ -127,7 +130,7 @@ def _is_member_signature(tag: Tag) -> bool:
 
 def _source(signature: Tag) -> str:
     # A superscript marks a preview or restricted feature.
-    texts = (text for text in signature.strings if not any(each.name == "sup" for each in text.parents))
+    texts = (text for text in signature.strings if not (text.parent and text.parent.name == "sup"))
     return plain_spaces("".join(texts))
 
 
@@ -145,9 +148,12 @@ def _with_notes(declared: _Declared, signature: Tag) -> _Declared:
     """Adds the description and deprecation, which are blocks beside the signature."""
     deprecated = False
     paragraphs = []
-    for block in signature.parent.children if signature.parent else ():
-        if not isinstance(block, Tag) or block.name != "div" or block is signature:
+    above = signature.previous_siblings if isinstance(declared, Class) else ()  # JDK 8's deprecation is there
+    for block in chain(above, signature.next_siblings):
+        if not isinstance(block, Tag):
             continue
+        if block.name == "h4":
+            break
         classes = _classes(block)
         opening = block.contents[0] if block.contents else None
         label = _classes(opening) if isinstance(opening, Tag) else []

@@ -62,7 +62,9 @@ def list_sources(path: Path, warn: Callable[[Diagnostic], None]) -> list[Source]
         elif path.suffix.lower() in _JAR_SUFFIXES or (path.is_file() and zipfile.is_zipfile(path)):
             sources = _in_jar(path)
         else:
-            return [] if _OTHER_FILE.fullmatch(path.name) and path.exists() else [_file(path, "named")]
+            # No class has a hyphen in its name. `index.html` is read, since downloads get that name.
+            is_index = "-" in path.stem and _OTHER_FILE.fullmatch(path.name) and path.exists()
+            return [] if is_index else [_file(path, "named")]
     except OSError as error:
         raise _unreadable(str(error.filename or path), error) from None
     if not sources:

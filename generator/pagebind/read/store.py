@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pagebind.declarations import Class
 from pagebind.diagnostics import Diagnostic, InputError, Position, raise_if_any
-from pagebind.read.declaration_page import is_declaration_page, print_page
+from pagebind.read.declaration_page import TITLE, print_page
 from pagebind.read.decoding import decode
 
 _LONGEST_NAME = 200  # in bytes; file systems allow 255
@@ -83,6 +83,6 @@ def _is_ours(path: Path) -> bool:
     with path.open("rb") as stream:
         head = stream.read(200)
     try:
-        return is_declaration_page(decode(head, str(path)))
+        return decode(head, str(path)).lstrip().startswith(TITLE)
     except InputError:
         return False

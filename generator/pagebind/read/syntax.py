@@ -57,6 +57,7 @@ class Scope:
 
     package: str | None = None
     imports: dict[str, str] = field(default_factory=dict)  # the package of each top-level class
+    packages: set[str] = field(default_factory=set)  # known to be packages
     classes: set[str] = field(default_factory=set)  # known to be classes, though perhaps in lower case
 
     def split(self, written: str) -> tuple[str | None, str]:
@@ -67,6 +68,9 @@ class Scope:
         parts = name.split(".")
         if len(parts) == 1 or parts[0] in self.imports:
             return self.imports.get(parts[0]), name
+        for count in range(len(parts) - 1, 0, -1) if self.packages else ():
+            if (package := ".".join(parts[:count])) in self.packages:
+                return package, ".".join(parts[count:])
         first = next((i for i, part in enumerate(parts) if part[0].isupper()), len(parts) - 1)
         if first and parts[first - 1] in self.classes and ".".join(parts[:first]) != self.package:
             first -= 1
@@ -90,7 +94,7 @@ class Parser(Tokens):
             raise self.unexpected("'class', 'interface', 'enum' or 'record'")
         form = FORMS[self.advance()]
         self.name_start = self.start
-        package, name = self._scope.split(self._word("the class's name"))
+        package, name = Scope(self._scope.package).split(self._word("the class's name"))
         type_parameters = self._type_parameters()
         components = self._parameters() if form == "record" else ()
         bases = self._separated(self._type) if self.accept("extends") else ()

@@ -66,7 +66,8 @@ def read_page(content: str, file: str) -> Page | None:
         inherited_list(match[1], match[2], match[3], text.scope)
         for match in _INHERITED.finditer(content, header_end)
     ]
-    if not (details or summary or inherited) and header.form == "class":
+    closed = FOOTER.search(content, header_end) or any(each.base == "Object" for each in inherited)
+    if not (details or summary or closed) and header.form not in ("interface", "annotation"):
         raise InputError.at(header.position, f"the page is cut short: it lists no member of {header.name}")
 
     prose_end = min(sections[0].heading if sections else len(content), details_start)
@@ -81,6 +82,8 @@ def read_page(content: str, file: str) -> Page | None:
         inherited,
     )
     gap = _gap(text, sections, bool(summary), details, lacking)
+    if not (details or summary or closed):
+        gap = "the page ends before it lists any member"
     warnings = (Diagnostic(Position(file), f"{gap}, so {header.name} may be incomplete"),) if gap else ()
     return Page(declared, complete=bool(details) and not lacking and not gap, warnings=warnings)
 

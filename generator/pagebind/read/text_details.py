@@ -9,14 +9,13 @@ from pagebind.declarations import Class, Field, Method
 from pagebind.diagnostics import InputError
 from pagebind.read.page import as_element, is_constructor
 from pagebind.read.syntax import Parser
-from pagebind.read.text_sections import Found, Section, Text, read_notes
+from pagebind.read.text_sections import Found, Section, Text, is_unclosed, read_notes
 from pagebind.read.tokens import DOTTED, DeclarationError
 
 _NAME_LINE = re.compile(rf"^[ \t#]*+({DOTTED})(?: ?Link icon)?[ \t]*+(?:\n\s*+|\Z)", re.MULTILINE)
 _START = re.compile(r"@[A-Za-z]|(?:public|protected)(?:\s|\Z)")
 _DEFAULT = re.compile(r"^[ \t]*+Default:\s++", re.MULTILINE)
 _CELL_BREAK = re.compile(r"protected [^\n]*?(?:\t|\n|  )")  # a summary prints `protected` too
-_CALL_OPENED = re.compile(r"(?:public|protected) [^\n(]{0,1000}+\(")
 
 
 def read_details(text: Text, section: Section, header: Class) -> list[Found]:
@@ -50,7 +49,7 @@ def read_details(text: Text, section: Section, header: Class) -> list[Found]:
             offset = start
     if not found:  # the names were lost, or the page ends here
         members = _scan(text, header, section.start, section.end, fields=True)[0]
-        if not members:
+        if not members and section.end == len(content):
             raise InputError.at(
                 text.position(section.heading), "the page is cut short: this section is empty"
             )
@@ -81,7 +80,7 @@ def _scan(text: Text, header: Class, offset: int, end: int, *, fields: bool) -> 
         try:
             member = parser.member(text.position(start))
         except DeclarationError as error:
-            if error.at_end or _is_cut(text, start, parser):
+            if error.at_end or (parser.name_start > start and is_unclosed(content, parser.name_start, error)):
                 raise text.fault(error) from None
             offset = max(start + 1, error.offset)
             continue
@@ -103,12 +102,6 @@ def _scan(text: Text, header: Class, offset: int, end: int, *, fields: bool) -> 
                 seen.add(member)
                 found.append((kind, member))
     return found, first
-
-
-def _is_cut(text: Text, start: int, parser: Parser) -> bool:
-    """Whether a line opens a member's parameters and they never close."""
-    line = text.content[start : min(text.line_end(start), start + 10_000)]
-    return parser.name_start > start and bool(_CALL_OPENED.search(line)) and line.count("(") > line.count(")")
 
 
 def _fits(member: Field | Method, kind: str, header: Class) -> bool:

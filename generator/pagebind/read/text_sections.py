@@ -11,7 +11,7 @@ from pagebind.declarations import Declaration, Field, Method
 from pagebind.diagnostics import InputError, Position
 from pagebind.read.page import tidy
 from pagebind.read.syntax import Scope
-from pagebind.read.tokens import DeclarationError
+from pagebind.read.tokens import IDENTIFIER, DeclarationError
 
 Found = tuple[str, Field | Method]  # a member, with the kind of section that it belongs to
 _Declared = TypeVar("_Declared", bound=Declaration)
@@ -45,6 +45,7 @@ _NOTE = re.compile(
 )
 _COPIED = re.compile(r"^[ \t]*+Description copied from .*\n?", re.MULTILINE)
 _DEPRECATED = re.compile(r"\s*+Deprecated(?:\.|, for removal)")
+_CALL = re.compile(rf"{IDENTIFIER}\(")
 _REST_OF_LINE = re.compile(r"[ \t]*+(?:\n|\Z)")
 
 
@@ -100,6 +101,17 @@ def find_sections(text: Text, offset: int) -> list[Section]:
         Section(kind, details, match.start(), match.end(), end)
         for (match, kind, details), end in zip(marks, ends, strict=False)
     ]
+
+
+def is_unclosed(content: str, name_start: int, error: DeclarationError) -> bool:
+    """Whether a failed parse was of a member whose parameters open and never close, and not of prose."""
+    if not _CALL.match(content, name_start):
+        return False
+    written = (
+        content[name_start : error.offset] + content[error.offset : error.offset + 1000].partition("\n")[0]
+    )
+    # The failure shows on the line after a cut, where the next member's brackets are in balance.
+    return error.at_end or written.count("(") > written.count(")")
 
 
 def read_notes(declared: _Declared, prose: str) -> _Declared:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pagebind.declarations import Class, Field, Method, Type
 from pagebind.read.page import INHERITED_HEADING, as_element, is_constructor
 from pagebind.read.syntax import PRIMITIVES, Parser
-from pagebind.read.text_sections import FOOTER, Found, Section, Text, read_notes
+from pagebind.read.text_sections import FOOTER, Found, Section, Text, is_unclosed, read_notes
 from pagebind.read.tokens import IDENTIFIER, DeclarationError
 
 _LINE = re.compile(r"^[ \t]*+(?=[\w<@$])", re.MULTILINE)
@@ -64,7 +64,7 @@ def _rows(
         try:
             member = parser.member(text.position(section.start + start))
         except DeclarationError as error:
-            if _is_cut(text, section, cells, parser, error):
+            if section.kind in ("constructor", "method") and is_unclosed(cells, parser.name_start, error):
                 raise text.fault(DeclarationError(section.start + parser.name_start, str(error))) from None
             reached = error.offset
         else:
@@ -87,14 +87,6 @@ def _is_row(member: Field | Method, kind: str, header: Class, cells: str, end: i
         return False
     is_code = member.returns.name in PRIMITIVES or bool(member.params or member.modifiers)
     return is_code or bool(_CELL_BREAK.match(cells, end) or _SENTENCE.match(cells, end))
-
-
-def _is_cut(text: Text, section: Section, cells: str, parser: Parser, error: DeclarationError) -> bool:
-    """Whether a row opens its parameters and they never close."""
-    if section.kind not in ("constructor", "method"):
-        return False
-    row = cells[parser.name_start : text.line_end(section.start + error.offset) - section.start][:10_000]
-    return bool(re.match(rf"{IDENTIFIER}\(", row)) and (error.at_end or row.count("(") > row.count(")"))
 
 
 def _described(member: Field | Method, cell: str) -> Field | Method:
