@@ -18,6 +18,7 @@ def formula_entry(
     kernel: Callable[..., int],
     roles: str,
     cost: int,
+    rules: str,
     mode: str,
     has_dim: bool,
     max_ndim: int,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from pagebind.bind.binding import Binding
 from pagebind.bind.formulas import FormulaPlan, bind_formula
@@ -54,7 +54,9 @@ def _family(
         "family": family,
         "unit": unit,
         "imports": binding.library.imports,
-        "functions": [_function(entry, functions, respelling) for entry in entries],
+        "functions": [
+            _function(entry, functions, binding.semantics.operations, respelling) for entry in entries
+        ],
         "formulas": formulas,
     }
     yield PlannedFile(f"_ops/{family}.py", "python/operations.py.j2", context)
@@ -62,7 +64,9 @@ def _family(
         yield PlannedFile(f"_c/{unit}.c", "c/formulas.c.j2", {"family": family, "kernels": kernels})
 
 
-def _function(entry: OperationEntry, functions: dict[str, str], respelling: Respelling) -> FunctionPlan:
+def _function(
+    entry: OperationEntry, functions: dict[str, str], operations: Container[str], respelling: Respelling
+) -> FunctionPlan:
     """A formula's function has no lines here: they follow from its variants."""
     scope = Scope(functions=functions).with_locals(entry.signature.names)
     if (entry.body is None) == (entry.kernel is None):
@@ -79,8 +83,39 @@ def _function(entry: OperationEntry, functions: dict[str, str], respelling: Resp
         public_type(entry.returns, result=True),
         respelling.lines(entry.body, scope, returns=entry.returns.text != "None"),
         (*_choice_checks(entry), *respelling.checks(entry.checks, scope)),
-        () if entry.kernel else ("converts_arrays",),
+        () if entry.kernel or _only_dispatches(entry, operations) else ("converts_arrays",),
         entry.doc,
+    )
+
+
+def _only_dispatches(entry: OperationEntry, operations: Container[str]) -> bool:
+    """Whether a body just picks an operation to hand its tensors to, which then deals with arrays itself."""
+    tensors = {item.name for item in entry.signature if item.annotation and item.annotation.is_tensor}
+
+    def is_plain(node: ast.AST) -> bool:
+        """It reads no tensor, except to see that it is absent, and calls nothing."""
+        if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Is | ast.IsNot):
+            return isinstance(node.left, ast.Name)
+        if isinstance(node, ast.Call) or (isinstance(node, ast.Name) and node.id in tensors):
+            return False
+        return all(map(is_plain, ast.iter_child_nodes(node)))
+
+    def dispatches(statement: ast.stmt) -> bool:
+        match statement:
+            case ast.If(test, body, orelse):
+                return is_plain(test) and all(map(dispatches, body + orelse))
+            case ast.Expr(ast.Call(ast.Name(name), given, named)) | ast.Return(
+                ast.Call(ast.Name(name), given, named)
+            ):
+                values = [*given, *(keyword.value for keyword in named)]
+                return name in operations and all(
+                    isinstance(item, ast.Name) or is_plain(item) for item in values
+                )
+        return False
+
+    checked = (code.tree for check in entry.checks for code in (check.require, check.message))
+    return (
+        entry.body is not None and all(map(dispatches, entry.body.tree.body)) and all(map(is_plain, checked))
     )
 
 

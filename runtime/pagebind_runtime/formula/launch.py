@@ -68,15 +68,19 @@ class Space:
             return self.shape
         return self.shape[: self.row_axis] + self.shape[self.row_axis + 1 :]
 
-    def result_for(self, array: Array, role: str) -> Array | bool:
-        """Where the gradient of `array` goes: a small array to sum into, or True for a new full one."""
+    @property
+    def dtype(self) -> type[np.floating[Any]]:
+        return np.float64 if self.is_double else np.float32
+
+    def result_for(self, shape: tuple[int, ...], role: str) -> Array | bool:
+        """Where the gradient of an input of `shape` goes: a small array to sum into, or True for a full one."""
         full = self.shape_of(role)
-        if array.shape == full or array.size > _LARGEST_SUMMED or array.size == math.prod(full):
+        if shape == full or (size := math.prod(shape)) > _LARGEST_SUMMED or size == math.prod(full):
             return True
-        dtype = np.float64 if self.is_double else np.float32
         if self.order is None or role.isupper():
-            return empty(array.shape, dtype)
-        return self._restored(empty(self._arranged(array).shape, dtype))
+            return empty(shape, self.dtype)
+        padded = (1,) * (len(full) - len(shape)) + shape
+        return self._restored(empty([padded[axis] for axis in self.order], self.dtype))
 
     def run(self, kernel: Kernel, operands: list[Any], scalars: tuple[Any, ...]) -> tuple[int, float]:
         """A failed check's number or 0, and a loss's total. Each True among `operands` becomes a result."""
@@ -85,7 +89,7 @@ class Space:
         walked = list(operands)
         for index, role in enumerate(kernel.roles):
             if role.islower() and operands[index] is True and self.row_axis is not None:
-                operands[index] = empty(self.shape, np.float64 if self.is_double else np.float32)
+                operands[index] = empty(self.shape, self.dtype)
             if role.islower() and isinstance(operands[index], np.ndarray):
                 walked[index] = self._arranged(operands[index])
         outcome = kernel.launch(

@@ -15,7 +15,8 @@ from ..tensor import Tensor
 _GATHERED = frozenset(map(np.dtype, ("<f4", ">f4", "<f8", ">f8", "i8", "i4", "i1", "u1", "?")))
 """What the driver converts block by block; other types are converted beforehand."""
 
-_USER_FRAME = 5
+_USER_FRAME = 6
+"""How far up the stack from `aligned` the operation's caller is."""
 
 
 def as_array(operation: str, name: str, value: Any) -> Array:

@@ -8,6 +8,7 @@ typedef enum { PLAIN, REDUCTION, INPLACE, KEEPDIM } mode;
 
 typedef struct {
     pb_formula formula;
+    char rules[PB_MAX_OPERANDS]; /* for each input's shape: 'c' for channels, 'e' for expands, or '-' */
     mode mode;
     int has_dim, max_ndim;
     PyObject *tensor_type, *data_name, *general, *finish;
@@ -83,7 +84,18 @@ static PyObject *call_python(PyObject *function, PyObject *first, PyObject *cons
     return result;
 }
 
-/* Whether the arrays have one floating-point type and one shape, so that no rule about either can apply. */
+/* Whether `array` plainly meets its rule, and broadcasts as it is against the first `ndim` axes of `first`. */
+static bool fits(PyArrayObject *array, char rule, PyArrayObject *first, int ndim) {
+    const int missing = ndim - PyArray_NDIM(array);
+    if (rule == 'c' && (PyArray_NDIM(array) != 1 || ndim == 0)) return false;
+    if (rule == 'c' && PyArray_DIM(array, 0) == 1) return true;
+    if (rule == 'c' ? ndim != 2 : rule == 'e' ? missing < 0 : missing != 0) return false;
+    for (int axis = missing; axis < ndim; axis++)
+        if (PyArray_DIM(array, axis - missing) != PyArray_DIM(first, axis)) return false;
+    return true;
+}
+
+/* Whether the arrays have one floating-point type, and shapes that need no closer look. */
 static bool are_alike(const entry *entry, PyObject *const *arrays, int count) {
     for (int i = 0; i < count; i++)
         if (!PyArray_CheckExact(arrays[i])) return false;
@@ -94,9 +106,7 @@ static bool are_alike(const entry *entry, PyObject *const *arrays, int count) {
     for (int i = 0; i < count; i++) {
         PyArrayObject *array = (PyArrayObject *)arrays[i];
         const int own = ndim - pb_is_per_row(entry->formula.roles[i]);
-        if (PyArray_TYPE(array) != type || PyArray_NDIM(array) != own) return false;
-        for (int axis = 0; axis < own; axis++)
-            if (PyArray_DIM(array, axis) != PyArray_DIM(first, axis)) return false;
+        if (PyArray_TYPE(array) != type || !fits(array, entry->rules[i], first, own)) return false;
     }
     return true;
 }
@@ -201,10 +211,10 @@ static PyObject *formula_launcher(PyObject *module, PyObject *args) {
 static PyObject *formula_entry(PyObject *module, PyObject *args) {
     entry entry = {0};
     PyObject *kernel;
-    const char *roles, *option;
+    const char *roles, *rules, *option;
     long long cost;
-    if (!PyArg_ParseTuple(args, "OsLspiO!OO", &kernel, &roles, &cost, &option, &entry.has_dim, &entry.max_ndim,
-                          &PyType_Type, &entry.tensor_type, &entry.general, &entry.finish) ||
+    if (!PyArg_ParseTuple(args, "OsLsspiO!OO", &kernel, &roles, &cost, &rules, &option, &entry.has_dim,
+                          &entry.max_ndim, &PyType_Type, &entry.tensor_type, &entry.general, &entry.finish) ||
         pb_formula_init(&entry.formula, kernel, roles, cost) < 0)
         return NULL;
     entry.mode = !strcmp(option, "reduction") ? REDUCTION
@@ -212,9 +222,10 @@ static PyObject *formula_entry(PyObject *module, PyObject *args) {
                  : !strcmp(option, "keepdim") ? KEEPDIM
                                               : PLAIN;
     const size_t inputs = strspn(roles, "rR");
-    if (roles[0] != 'r' || pb_access(roles[inputs]) != 'w' || roles[inputs + 1] ||
+    if (roles[0] != 'r' || pb_access(roles[inputs]) != 'w' || roles[inputs + 1] || strlen(rules) != inputs ||
         (entry.mode == REDUCTION) != entry.formula.has_total)
         return PyErr_Format(PyExc_TypeError, "%s must read arrays and write one", entry.formula.kernel->name);
+    memcpy(entry.rules, rules, inputs);
     if (!(entry.data_name = PyUnicode_InternFromString("_data"))) return NULL;
     PyObject *function = bound_function(&enter_definition, &entry);
     Py_DECREF(entry.data_name);
