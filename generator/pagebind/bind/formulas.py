@@ -44,6 +44,8 @@ class VariantPlan:
     variant: Variant
     shapes: Mapping[str, str]
     mean_over: str
+    draws: int
+    """How many of its last tensors are random."""
     arguments: tuple[str, ...]
     """What the operation passes to it."""
 
@@ -100,10 +102,10 @@ def _faults(entry: OperationEntry, keys: FormulaKeys) -> Iterator[str]:
         for name in values:
             if name not in tensors:
                 yield f"{key} names {name!r}, which is no Tensor of the signature{suggestion(name, tensors)}"
-    for name in (*names, *keys.output_names, *keys.halves):
+    for name in (*names, *keys.output_names, *keys.halves, *keys.draws):
         if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) or name == "width":
             yield f"{name!r} cannot be a name in a formula"
-    own = [*keys.output_names, *keys.halves]
+    own = [*keys.output_names, *keys.halves, *keys.draws]
     if len({*names, *own}) < len(names) + len(own):
         yield "each output and half needs a name of its own"
     upstream = ["grad"] if len(keys.output_names) == 1 else [f"grad_{name}" for name in keys.output_names]
@@ -116,6 +118,8 @@ def _faults(entry: OperationEntry, keys: FormulaKeys) -> Iterator[str]:
         yield "a formula has either outputs or updates"
     if keys.halves and (len(keys.halves) != 2 or len(tensors) != 1 or modes or len(keys.output_names) != 1):
         yield "halves takes two names, for the only Tensor of an operation with one plain output"
+    if keys.draws and (keys.halves or keys.updates):
+        yield "draws cannot go with halves or updates"
     if keys.per_row and "dim" in names:
         yield "with per_row the rows run along the last axis, so there can be no dim"
     if reduction := entry.signature.get("reduction"):
@@ -136,6 +140,7 @@ def _arguments(entry: OperationEntry, keys: FormulaKeys) -> Iterator[Argument]:
         else:
             is_number = set(annotation.alternatives) <= {"float", "int", "bool", "None"}
             yield Argument(name, Level.SCALAR if is_number else None, annotation.optional, annotation.choices)
+    yield from (Argument(name, Level.ELEMENT, differentiable=False) for name in keys.draws)
 
 
 def _plan(entry: OperationEntry, keys: FormulaKeys, taken: set[str]) -> FormulaPlan:
@@ -160,8 +165,10 @@ def _plan(entry: OperationEntry, keys: FormulaKeys, taken: set[str]) -> FormulaP
         forward, backward = _launches(name, variant, definition, graph)
         shapes = {tensor: rule for tensor, rule in keys.shapes.items() if tensor in variant.tensors}
         mean_over = keys.mean_over if keys.mean_over in variant.tensors else ""
-        passed = (*([whole] if whole else variant.tensors), *variant.scalars, *trailing)
-        plans.append(VariantPlan(name, forward, backward, variant, shapes, mean_over, passed))
+        given = [whole] if whole else [tensor for tensor in variant.tensors if tensor not in keys.draws]
+        draws = len(variant.tensors.keys() & keys.draws)
+        passed = (*given, *variant.scalars, *trailing)
+        plans.append(VariantPlan(name, forward, backward, variant, shapes, mean_over, draws, passed))
 
     def dispatch(node: Branch | Variant) -> Dispatch | VariantPlan:
         if isinstance(node, Variant):

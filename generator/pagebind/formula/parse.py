@@ -45,6 +45,7 @@ class Argument:
     """None for one that can only be tested, such as a string."""
     optional: bool = False
     choices: tuple[object, ...] = ()
+    differentiable: bool = True
 
 
 @dataclass(frozen=True)

@@ -100,7 +100,6 @@ def _variant(definition: Definition, reader: Reader) -> Variant:
         if name not in outputs:
             raise FormulaError(f"the formula must assign {name!r} on every path")
     updates = {name: node for name in definition.updates if (node := assigned(name))}
-    levels = {item.name: item.level for item in definition.arguments if item.level}
     slopes = {}
     if not definition.updates:
         upstream: dict[Node, Node] = {}
@@ -108,7 +107,8 @@ def _variant(definition: Definition, reader: Reader) -> Variant:
             seed = graph.input(definition.upstream_name(name), output_level(node))
             upstream[node] = graph.apply("add", upstream[node], seed) if node in upstream else seed
         derived = gradients(graph, upstream)
-        slopes = {name: node for name in levels if (node := assigned(f"grad_{name}") or derived.get(name))}
+        wanted = (item.name for item in definition.arguments if item.level and item.differentiable)
+        slopes = {name: node for name in wanted if (node := assigned(f"grad_{name}") or derived.get(name))}
     conditions = graph.values({str(index): check.condition for index, check in enumerate(reader.checks)})
     checks = zip(reader.checks, conditions.values(), strict=True)
     return _finished(

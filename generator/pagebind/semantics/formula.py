@@ -56,6 +56,8 @@ class FormulaKeys:
     max_ndim: int | None = None
     halves: tuple[str, ...] = ()
     """The formula's names for the two halves of the only tensor, along `dim`."""
+    draws: tuple[str, ...] = ()
+    """Names for random numbers in [0, 1), one for each element of the first tensor."""
     mean_over: str = ""
     """The tensor whose sum divides a mean, when it is given."""
 

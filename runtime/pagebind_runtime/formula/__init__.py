@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .launch import Backward, Kernel
-from .results import Halved, Results
+from .results import Halved, Results, with_draws
 from .variant import Updates
 
 __all__ = ["Backward", "Kernel", "formula"]
@@ -18,4 +18,6 @@ def formula(name: str, forward: Kernel, backward: Backward | None = None, **keys
         return Updates(name, forward, backward, **keys).call
     if "halves" in keys:
         return Halved(name, forward, backward, **keys).call
-    return Results(name, forward, backward, **keys).entry()
+    draws = keys.pop("draws", 0)
+    variant = Results(name, forward, backward, **keys)
+    return with_draws(variant, draws) if draws else variant.entry()

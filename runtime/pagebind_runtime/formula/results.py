@@ -10,6 +10,7 @@ import numpy as np
 
 from ..dtypes import Array
 from ..kernels import empty
+from ..random import stream
 from ..tensor import Tensor, wrap
 from ..tensor.engine import sum_to_shape
 from ..tensor.graph import check_inplace, mark_changed, needs_grad, record, record_inplace, record_many
@@ -199,6 +200,19 @@ class Results(Variant):
             return found
 
         return backward
+
+
+def with_draws(variant: Results, draws: int) -> Callable[..., Any]:
+    """`variant` as a function that draws its last tensors from the seeded stream."""
+    entry, count = variant.entry(), len(variant.tensors) - draws
+
+    def call(*args: Any) -> Any:
+        first = as_array(variant.name, variant.tensors[0], args[0])
+        dtype = np.float64 if first.dtype.char == "d" else np.float32
+        drawn = [stream().random(dtype=dtype, out=empty(first.shape, dtype)) for _ in range(draws)]
+        return entry(*args[:count], *drawn, *args[count:])
+
+    return call
 
 
 class Halved(Variant):
