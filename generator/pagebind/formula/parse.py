@@ -166,7 +166,7 @@ class Reader:
             raise FormulaError(f"{name} takes {expected} argument(s), not {len(arguments)}", call)
         if name in REDUCTIONS and arguments[0].level is not Level.ELEMENT:
             raise FormulaError(f"{name} reduces a row, but its argument does not vary along one", call)
-        if name == "with_slope" and arguments[0].level is Level.SCALAR:
+        if name == "with_slope" and arguments[1].level and not arguments[0].level:
             raise FormulaError("the value given to with_slope must depend on a tensor", call)
         if function is None:
             return self.graph.apply(name, *arguments)

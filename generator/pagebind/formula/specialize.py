@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from pagebind.diagnostics import suggestion
 from pagebind.formula.gradient import gradients
 from pagebind.formula.graph import Graph, Level, Node, inputs_of, walk
 from pagebind.formula.parse import Argument, ElementCheck, FormulaError, Reader, Scope, UndecidedError
@@ -79,7 +80,20 @@ def specialize(definition: Definition, graph: Graph) -> Branch | Variant:
         then, otherwise = (explore({**assumed, ast.unparse(test): answer}) for answer in (True, False))
         return then if then == otherwise else Branch(test, then, otherwise)
 
-    return explore({})
+    tree = explore({})
+    _refuse_unused_names(definition)
+    return tree
+
+
+def _refuse_unused_names(definition: Definition) -> None:
+    """A misspelt `grad_x` or state would otherwise be dropped in silence."""
+    names = [node for item in definition.statements for node in ast.walk(item) if isinstance(node, ast.Name)]
+    tensors = [item.name for item in definition.arguments if item.level and not definition.updates]
+    results = [*definition.outputs, *definition.updates, *(f"grad_{name}" for name in tensors)]
+    used = {*results, *(name.id for name in names if isinstance(name.ctx, ast.Load))}
+    for name in names:
+        if name.id not in used:
+            raise FormulaError(f"{name.id} is never used{suggestion(name.id, results)}", name)
 
 
 def output_level(node: Node) -> Level:

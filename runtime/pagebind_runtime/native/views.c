@@ -150,7 +150,8 @@ static npy_intp locate(const pb_view *view, int64_t position, npy_intp *index) {
 
 char *pb_view_run(const pb_view *view, int64_t position, int64_t count) {
     const int last = view->ndim - 1;
-    if (!view->is_real || view->strides[last] != view->real_size || count > view->shape[last]) return NULL;
+    if (count == 0 || count > view->shape[last]) return NULL;
+    if (!view->is_real || view->strides[last] != view->real_size) return NULL;
     npy_intp index[NPY_MAXDIMS];
     const npy_intp offset = locate(view, position, index);
     return index[last] + count <= view->shape[last] ? view->data + offset : NULL;
