@@ -3,9 +3,9 @@
 import re
 
 import pytest
-from support.formulas import rendered
 
 from pagebind.diagnostics import InputError
+from support.formulas import rendered
 
 FIRST_LINE = 6
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from support.formulas import built, check_gradients, gradients
 
 import penlight
 from pagebind.formula.primitives import FUNCTIONS
+from support.formulas import built, check_gradients, gradients
 
 PROBES = Path(__file__).with_name("probes.toml")
 erf = np.vectorize(math.erf)

@@ -162,27 +162,58 @@ KERNEL int prelu_backward(
     return 0;
 }
 
-KERNEL int scale_negatives_forward(
-    const real *input, const real *slopes, real *output,
-    int64_t begin, int64_t end) {
+KERNEL int rrelu_training_forward(
+    const real *input, const real *chance, real *output,
+    double lower, double upper, int64_t begin, int64_t end) {
+    const vec lower_v = v_set(lower);
+    const vec term_v = v_set(upper - lower);
     #pragma GCC unroll 4
     for (int64_t i = begin; i < end; i += LANES) {
         const vec input_i = v_load(input + i);
-        const vec slopes_i = v_load(slopes + i);
-        v_store(output + i, v_select(v_le(input_i, v_set(0.0)), input_i * slopes_i, input_i));
+        const vec chance_i = v_load(chance + i);
+        const vec output_i = v_select(v_le(input_i, v_set(0.0)), input_i * (lower_v + term_v * chance_i), input_i);
+        v_store(output + i, output_i);
     }
     return 0;
 }
 
-KERNEL int scale_negatives_backward(
-    const real *input, const real *slopes, const real *grad, real *grad_input,
-    int64_t begin, int64_t end) {
+KERNEL int rrelu_training_backward(
+    const real *input, const real *chance, const real *grad, real *grad_input,
+    double lower, double upper, int64_t begin, int64_t end) {
+    const vec lower_v = v_set(lower);
+    const vec term_v = v_set(upper - lower);
     #pragma GCC unroll 4
     for (int64_t i = begin; i < end; i += LANES) {
         const vec input_i = v_load(input + i);
         const vec grad_i = v_load(grad + i);
-        const vec slopes_i = v_load(slopes + i);
-        v_store(grad_input + i, v_select(v_le(input_i, v_set(0.0)), grad_i * slopes_i, grad_i));
+        const vec chance_i = v_load(chance + i);
+        const vec term_i = v_select(v_le(input_i, v_set(0.0)), grad_i * (lower_v + term_v * chance_i), grad_i);
+        v_store(grad_input + i, term_i);
+    }
+    return 0;
+}
+
+KERNEL int rrelu_forward(
+    const real *input, real *output,
+    double lower, double upper, int64_t begin, int64_t end) {
+    const vec term_v = v_set((lower + upper) * 0.5);
+    #pragma GCC unroll 4
+    for (int64_t i = begin; i < end; i += LANES) {
+        const vec input_i = v_load(input + i);
+        v_store(output + i, v_select(v_gt(input_i, v_set(0.0)), input_i, input_i * term_v));
+    }
+    return 0;
+}
+
+KERNEL int rrelu_backward(
+    const real *input, const real *grad, real *grad_input,
+    double lower, double upper, int64_t begin, int64_t end) {
+    const vec term_v = v_set((lower + upper) * 0.5);
+    #pragma GCC unroll 4
+    for (int64_t i = begin; i < end; i += LANES) {
+        const vec input_i = v_load(input + i);
+        const vec grad_i = v_load(grad + i);
+        v_store(grad_input + i, v_select(v_gt(input_i, v_set(0.0)), grad_i, grad_i * term_v));
     }
     return 0;
 }

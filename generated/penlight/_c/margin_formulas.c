@@ -655,7 +655,7 @@ KERNEL int triplet_margin_loss_p_2_swap_backward(
                         v_store(grad_positive + i, term19_i);
                     }
                     if (grad_negative) {
-                        const vec term20_i = -(term17_i * ((positive2_i - negative2_i + eps_v) * term18_i)) - term11_i;
+                        const vec term20_i = -term11_i - term17_i * ((positive2_i - negative2_i + eps_v) * term18_i);
                         v_store(grad_negative + i, term20_i);
                     }
                 }
@@ -679,7 +679,7 @@ KERNEL int triplet_margin_loss_p_2_swap_backward(
                         v_store_n(grad_positive + i, term19_i, left);
                     }
                     if (grad_negative) {
-                        const vec term20_i = -(term17_i * ((positive2_i - negative2_i + eps_v) * term18_i)) - term11_i;
+                        const vec term20_i = -term11_i - term17_i * ((positive2_i - negative2_i + eps_v) * term18_i);
                         v_store_n(grad_negative + i, term20_i, left);
                     }
                 }
@@ -979,10 +979,7 @@ KERNEL int triplet_margin_loss_p_1_swap_backward(
                     const vec term11_i = term6_i + term10_i;
                     if (grad_anchor) v_store(grad_anchor + i, term11_i);
                     if (grad_positive) v_store(grad_positive + i, term12_i * v_sign(positive2_i - negative2_i + eps_v) - term10_i);
-                    if (grad_negative) {
-                        const vec term13_i = -(term12_i * v_sign(positive2_i - negative2_i + eps_v)) - term6_i;
-                        v_store(grad_negative + i, term13_i);
-                    }
+                    if (grad_negative) v_store(grad_negative + i, -term6_i - term12_i * v_sign(positive2_i - negative2_i + eps_v));
                 }
                 if (i < span) {
                     const int64_t left = span - i;
@@ -1000,10 +997,7 @@ KERNEL int triplet_margin_loss_p_1_swap_backward(
                     const vec term11_i = term6_i + term10_i;
                     if (grad_anchor) v_store_n(grad_anchor + i, term11_i, left);
                     if (grad_positive) v_store_n(grad_positive + i, term12_i * v_sign(positive2_i - negative2_i + eps_v) - term10_i, left);
-                    if (grad_negative) {
-                        const vec term13_i = -(term12_i * v_sign(positive2_i - negative2_i + eps_v)) - term6_i;
-                        v_store_n(grad_negative + i, term13_i, left);
-                    }
+                    if (grad_negative) v_store_n(grad_negative + i, -term6_i - term12_i * v_sign(positive2_i - negative2_i + eps_v), left);
                 }
             }
         }
@@ -1267,7 +1261,7 @@ KERNEL int triplet_margin_loss_p_0_swap_backward(
         const vec term4_r = term3_r * v_set(0.0) + v_keep(test_r, grad_r) * v_set(0.0);
         const vec term5_r = v_keep(m_and(test_r, m_not(v_lt(v_load(far_rows), v_load(sum_rows)))), term2_r);
         const vec term6_r = term5_r * v_set(0.0) - v_keep(test_r, grad_r) * v_set(0.0);
-        const vec term7_r = -(term5_r * v_set(0.0)) - term3_r * v_set(0.0);
+        const vec term7_r = -(term3_r * v_set(0.0)) - term5_r * v_set(0.0);
         real term_rows[LANES];
         v_store(term_rows, term4_r);
         real term2_rows[LANES];
@@ -2493,7 +2487,7 @@ KERNEL int triplet_margin_loss_swap_backward(
                         const vec term24_i = positive2_i - negative2_i + eps_v;
                         const vec power4_i = v_pow(v_abs(term24_i), p_v);
                         const vec term25_i = v_keep(m_not(v_eq(term24_i, v_set(0.0))), power4_i / term24_i) * term21_i;
-                        v_store(grad_negative + i, -(term20_i * term25_i) - term11_i);
+                        v_store(grad_negative + i, -term11_i - term20_i * term25_i);
                     }
                 }
                 if (i < span) {
@@ -2533,7 +2527,7 @@ KERNEL int triplet_margin_loss_swap_backward(
                         const vec term24_i = positive2_i - negative2_i + eps_v;
                         const vec power4_i = v_pow(v_abs(term24_i), p_v);
                         const vec term25_i = v_keep(m_not(v_eq(term24_i, v_set(0.0))), power4_i / term24_i) * term21_i;
-                        v_store_n(grad_negative + i, -(term20_i * term25_i) - term11_i, left);
+                        v_store_n(grad_negative + i, -term11_i - term20_i * term25_i, left);
                     }
                 }
             }

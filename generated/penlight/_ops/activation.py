@@ -3,9 +3,8 @@
 
 from __future__ import annotations
 
-from pagebind_runtime import namespace as tensors
 from pagebind_runtime.arguments import TensorOrArray
-from pagebind_runtime.boundary import TensorLike, converts_arrays
+from pagebind_runtime.boundary import TensorLike
 from pagebind_runtime.formula import Backward, Kernel, formula
 from pagebind_runtime.kernels import load
 
@@ -102,21 +101,25 @@ def prelu(input: TensorLike, weight: TensorLike) -> TensorOrArray:
     return _prelu_formula(input, weight)
 
 
-_scale_negatives_formula = formula(
-    "scale_negatives",
-    Kernel(_kernels.scale_negatives_forward, "rrw", 1),
-    Backward(_kernels.scale_negatives_backward, "rrrw", 1, saved=("input", "slopes"), gradients=("input",)),
-    tensors=("input", "slopes"),
+_rrelu_training_formula = formula(
+    "rrelu",
+    Kernel(_kernels.rrelu_training_forward, "rrw", 1),
+    Backward(_kernels.rrelu_training_backward, "rrrw", 1, saved=("input", "chance"), gradients=("input",)),
+    tensors=("input", "chance"),
+    scalars=("lower", "upper"),
+    mode="inplace",
+    draws=1,
+)
+_rrelu_formula = formula(
+    "rrelu",
+    Kernel(_kernels.rrelu_forward, "rw", 1),
+    Backward(_kernels.rrelu_backward, "rrw", 1, saved=("input",), gradients=("input",)),
+    tensors=("input",),
+    scalars=("lower", "upper"),
     mode="inplace",
 )
 
 
-def scale_negatives(input: TensorLike, slopes: TensorLike, inplace: bool = False) -> TensorOrArray:
-    """Scales each element that is not positive by its own slope."""
-    return _scale_negatives_formula(input, slopes, inplace)
-
-
-@converts_arrays
 def rrelu(
     input: TensorLike,
     lower: float = 0.125,
@@ -130,8 +133,8 @@ def rrelu(
     if not lower <= upper:
         raise RuntimeError(f"lower must not exceed upper, got {lower} and {upper}")
     if training:
-        return scale_negatives(input, tensors.empty_like(input).uniform_(lower, upper), inplace)
-    return leaky_relu(input, (lower + upper) / 2, inplace)
+        return _rrelu_training_formula(input, lower, upper, inplace)
+    return _rrelu_formula(input, lower, upper, inplace)
 
 
 _elu_formula = formula(
@@ -383,43 +386,36 @@ def hardswish(input: TensorLike, inplace: bool = False) -> TensorOrArray:
     return _hardswish_formula(input, inplace)
 
 
-@converts_arrays
 def relu_(input: TensorLike) -> TensorOrArray:
     """`relu`, in place."""
     return relu(input, inplace=True)
 
 
-@converts_arrays
 def selu_(input: TensorLike) -> TensorOrArray:
     """`selu`, in place."""
     return selu(input, inplace=True)
 
 
-@converts_arrays
 def elu_(input: TensorLike, alpha: float = 1.0) -> TensorOrArray:
     """`elu`, in place."""
     return elu(input, alpha, inplace=True)
 
 
-@converts_arrays
 def celu_(input: TensorLike, alpha: float = 1.0) -> TensorOrArray:
     """`celu`, in place."""
     return celu(input, alpha, inplace=True)
 
 
-@converts_arrays
 def leaky_relu_(input: TensorLike, negative_slope: float = 0.01) -> TensorOrArray:
     """`leaky_relu`, in place."""
     return leaky_relu(input, negative_slope, inplace=True)
 
 
-@converts_arrays
 def hardtanh_(input: TensorLike, min_val: float = -1.0, max_val: float = 1.0) -> TensorOrArray:
     """`hardtanh`, in place."""
     return hardtanh(input, min_val, max_val, inplace=True)
 
 
-@converts_arrays
 def rrelu_(
     input: TensorLike, lower: float = 0.125, upper: float = 0.3333333333333333, training: bool = False
 ) -> TensorOrArray:
@@ -427,13 +423,11 @@ def rrelu_(
     return rrelu(input, lower, upper, training, inplace=True)
 
 
-@converts_arrays
 def threshold_(input: TensorLike, threshold: float, value: float) -> TensorOrArray:
     """`threshold`, in place."""
     return replace_low(input, threshold, value)
 
 
-@converts_arrays
 def replace_low(input: TensorLike, limit: float, value: float) -> TensorOrArray:
     """`threshold_`, whose own argument hides the function that it would call."""
     return threshold(input, limit, value, inplace=True)

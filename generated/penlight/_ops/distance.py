@@ -182,10 +182,16 @@ def unit_rows(input: TensorLike, p: float, dim: int, eps: float) -> TensorOrArra
     return _unit_rows_formula(input, p, eps, dim)
 
 
-@converts_arrays
 def normalize(
     input: TensorLike, p: float = 2.0, dim: int = 1, eps: float = 1e-12, out: TensorLike | None = None
 ) -> TensorOrArray:
     """Divides `input` by its `p`-norm along `dim`, or by `eps` if that is larger."""
-    result = unit_rows(input, p, dim, eps)
-    return result if out is None else out.copy_(result)
+    if out is None:
+        return unit_rows(input, p, dim, eps)
+    return normalize_into(input, p, dim, eps, out)
+
+
+@converts_arrays
+def normalize_into(input: TensorLike, p: float, dim: int, eps: float, out: TensorLike) -> TensorOrArray:
+    """`normalize`, with the result copied into `out`."""
+    return out.copy_(unit_rows(input, p, dim, eps))

@@ -470,6 +470,27 @@ def triplet_hinge(
 
 
 @converts_arrays
+def triplet_by_function(
+    anchor: TensorLike,
+    positive: TensorLike,
+    negative: TensorLike,
+    distance_function: Callable[[TensorLike, TensorLike], TensorLike],
+    margin: float,
+    swap: bool,
+    reduction: str,
+) -> TensorOrArray:
+    """The triplet loss under a distance function of the caller's."""
+    if not anchor.ndim == positive.ndim == negative.ndim:
+        raise RuntimeError(
+            f"positive and negative must have the {anchor.ndim} dimension(s) of anchor, got {positive.ndim} and {negative.ndim}"
+        )
+    near = distance_function(anchor, positive)
+    far = distance_function(anchor, negative)
+    return triplet_hinge(
+        near, far, distance_function(positive, negative) if swap else None, margin, reduction
+    )
+
+
 def triplet_margin_with_distance_loss(
     anchor: TensorLike,
     positive: TensorLike,
@@ -487,14 +508,6 @@ def triplet_margin_with_distance_loss(
         raise ValueError(not_a_choice("reduction", reduction, ("none", "mean", "sum")))
     if not margin > 0:
         raise ValueError(f"margin must be greater than 0, got {margin}")
-    if not anchor.ndim == positive.ndim == negative.ndim:
-        raise RuntimeError(
-            f"positive and negative must have the {anchor.ndim} dimension(s) of anchor, got {positive.ndim} and {negative.ndim}"
-        )
     if distance_function is None:
         return triplet_margin_loss(anchor, positive, negative, margin, swap=swap, reduction=reduction)
-    near = distance_function(anchor, positive)
-    far = distance_function(anchor, negative)
-    return triplet_hinge(
-        near, far, distance_function(positive, negative) if swap else None, margin, reduction
-    )
+    return triplet_by_function(anchor, positive, negative, distance_function, margin, swap, reduction)

@@ -81,7 +81,8 @@ class ReLUImpl(ReLUImplCloneable):
         return activation_ops.relu(input, options.inplace)
 
     def _describe(self) -> str:
-        return "torch::nn::ReLU()"
+        options = self._read()
+        return cpp.printed("torch::nn::ReLU({})", "inplace=true" if options.inplace else "")
 
 
 class ReLU6Options(cpp.Options):
@@ -150,7 +151,8 @@ class ReLU6Impl(ReLU6ImplCloneable):
         return activation_ops.relu6(input, options.inplace)
 
     def _describe(self) -> str:
-        return "torch::nn::ReLU6()"
+        options = self._read()
+        return cpp.printed("torch::nn::ReLU6({})", "inplace=true" if options.inplace else "")
 
 
 class ThresholdOptions(cpp.Options):
@@ -291,7 +293,13 @@ class HardtanhImpl(HardtanhImplCloneable):
             )
 
     def _describe(self) -> str:
-        return "torch::nn::Hardtanh()"
+        options = self._read()
+        return cpp.printed(
+            "torch::nn::Hardtanh(min_val={}, max_val={}{})",
+            options.min_val,
+            options.max_val,
+            ", inplace=true" if options.inplace else "",
+        )
 
 
 class LeakyReLUOptions(cpp.Options):
@@ -357,7 +365,12 @@ class LeakyReLUImpl(LeakyReLUImplCloneable):
         return activation_ops.leaky_relu(input, options.negative_slope, options.inplace)
 
     def _describe(self) -> str:
-        return "torch::nn::LeakyReLU()"
+        options = self._read()
+        return cpp.printed(
+            "torch::nn::LeakyReLU(negative_slope={}{})",
+            options.negative_slope,
+            ", inplace=true" if options.inplace else "",
+        )
 
 
 class PReLUOptions(cpp.Options):
@@ -432,7 +445,8 @@ class PReLUImpl(PReLUImplCloneable):
         self._nn_reset_parameters()
 
     def _describe(self) -> str:
-        return "torch::nn::PReLU()"
+        options = self._read()
+        return cpp.printed("torch::nn::PReLU(num_parameters={})", options.num_parameters)
 
 
 class RReLUOptions(cpp.Options):
@@ -501,7 +515,13 @@ class RReLUImpl(RReLUImplCloneable):
         return activation_ops.rrelu(input, options.lower, options.upper, self._training, options.inplace)
 
     def _describe(self) -> str:
-        return "torch::nn::RReLU()"
+        options = self._read()
+        return cpp.printed(
+            "torch::nn::RReLU(lower={}, upper={}{})",
+            options.lower,
+            options.upper,
+            ", inplace=true" if options.inplace else "",
+        )
 
 
 class ELUOptions(cpp.Options):
@@ -567,7 +587,10 @@ class ELUImpl(ELUImplCloneable):
         return activation_ops.elu(input, options.alpha, options.inplace)
 
     def _describe(self) -> str:
-        return "torch::nn::ELU()"
+        options = self._read()
+        return cpp.printed(
+            "torch::nn::ELU(alpha={}{})", options.alpha, ", inplace=true" if options.inplace else ""
+        )
 
 
 class CELUOptions(cpp.Options):
@@ -633,7 +656,10 @@ class CELUImpl(CELUImplCloneable):
         return activation_ops.celu(input, options.alpha, options.inplace)
 
     def _describe(self) -> str:
-        return "torch::nn::CELU()"
+        options = self._read()
+        return cpp.printed(
+            "torch::nn::CELU(alpha={}{})", options.alpha, ", inplace=true" if options.inplace else ""
+        )
 
 
 class SELUOptions(cpp.Options):
@@ -702,7 +728,8 @@ class SELUImpl(SELUImplCloneable):
         return activation_ops.selu(input, options.inplace)
 
     def _describe(self) -> str:
-        return "torch::nn::SELU()"
+        options = self._read()
+        return cpp.printed("torch::nn::SELU({})", "inplace=true" if options.inplace else "")
 
 
 class GELUOptions(cpp.Options):
@@ -1000,7 +1027,8 @@ class SoftplusImpl(SoftplusImplCloneable):
         return activation_ops.softplus(input, options.beta, options.threshold)
 
     def _describe(self) -> str:
-        return "torch::nn::Softplus()"
+        options = self._read()
+        return cpp.printed("torch::nn::Softplus(beta={}, threshold={})", options.beta, options.threshold)
 
 
 class SoftsignImplCloneable(Module):
@@ -1098,7 +1126,8 @@ class HardshrinkImpl(HardshrinkImplCloneable):
         return activation_ops.hardshrink(input, options.lambda_)
 
     def _describe(self) -> str:
-        return "torch::nn::Hardshrink()"
+        options = self._read()
+        return cpp.printed("torch::nn::Hardshrink({})", options.lambda_)
 
 
 class SoftshrinkOptions(cpp.Options):
@@ -1163,7 +1192,8 @@ class SoftshrinkImpl(SoftshrinkImplCloneable):
         return activation_ops.softshrink(input, options.lambda_)
 
     def _describe(self) -> str:
-        return "torch::nn::Softshrink()"
+        options = self._read()
+        return cpp.printed("torch::nn::Softshrink({})", options.lambda_)
 
 
 class TanhshrinkImplCloneable(Module):
@@ -1261,7 +1291,8 @@ class GLUImpl(GLUImplCloneable):
         return activation_ops.glu(input, options.dim)
 
     def _describe(self) -> str:
-        return "torch::nn::GLU()"
+        options = self._read()
+        return cpp.printed("torch::nn::GLU(dim={})", options.dim)
 
 
 class HardsigmoidOptions(cpp.Options):
@@ -1324,7 +1355,8 @@ class HardsigmoidImpl(Module):
         return activation_ops.hardsigmoid(input, options.inplace)
 
     def _describe(self) -> str:
-        return "torch::nn::Hardsigmoid()"
+        options = self._read()
+        return cpp.printed("torch::nn::Hardsigmoid({})", "inplace=true" if options.inplace else "")
 
 
 class HardswishOptions(cpp.Options):
@@ -1387,7 +1419,8 @@ class HardswishImpl(Module):
         return activation_ops.hardswish(input, options.inplace)
 
     def _describe(self) -> str:
-        return "torch::nn::Hardswish()"
+        options = self._read()
+        return cpp.printed("torch::nn::Hardswish({})", "inplace=true" if options.inplace else "")
 
 
 class RReLUFuncOptions(cpp.Options):

@@ -82,7 +82,10 @@ class PairwiseDistanceImpl(PairwiseDistanceImplCloneable):
         return distance_ops.pairwise_distance(x1, x2, options.p, options.eps, options.keepdim)
 
     def _describe(self) -> str:
-        return "torch::nn::PairwiseDistance()"
+        options = self._read()
+        return cpp.printed(
+            "torch::nn::PairwiseDistance(p={}, eps={}, keepdim={})", options.p, options.eps, options.keepdim
+        )
 
 
 class CosineSimilarityOptions(cpp.Options):
@@ -151,7 +154,8 @@ class CosineSimilarityImpl(CosineSimilarityImplCloneable):
         return distance_ops.cosine_similarity(x1, x2, options.dim, options.eps)
 
     def _describe(self) -> str:
-        return "torch::nn::CosineSimilarity()"
+        options = self._read()
+        return cpp.printed("torch::nn::CosineSimilarity(dim={}, eps={})", options.dim, options.eps)
 
 
 class NormalizeFuncOptions(cpp.Options):

@@ -245,7 +245,7 @@ class SmoothL1LossImpl(SmoothL1LossImplCloneable):
         return loss_ops.smooth_l1_loss(input, target, reduction=options.reduction, beta=options.beta)
 
     def _describe(self) -> str:
-        return "torch::nn::SmoothL1Loss()"
+        return "torch::nn::SmoothL1Loss"
 
 
 class HuberLossOptions(cpp.Options):
@@ -323,7 +323,7 @@ class HuberLossImpl(HuberLossImplCloneable):
         return loss_ops.huber_loss(input, target, options.reduction, options.delta)
 
     def _describe(self) -> str:
-        return "torch::nn::HuberLoss()"
+        return "torch::nn::HuberLoss"
 
 
 class BCELossOptions(cpp.Options):
@@ -629,17 +629,8 @@ class PoissonNLLLossImpl(PoissonNLLLossImplCloneable):
     def _nn_forward(self, log_input: TensorLike, target: TensorLike) -> TensorOrArray:
         options = self._read()
         return loss_ops.poisson_nll_loss(
-            log_input,
-            target,
-            self._attributes["log_input"],
-            options.full,
-            eps=options.eps,
-            reduction=options.reduction,
+            log_input, target, options.log_input, options.full, eps=options.eps, reduction=options.reduction
         )
-
-    def _reset(self) -> None:
-        options = self._read()
-        self._attributes["log_input"] = options.log_input
 
     def _describe(self) -> str:
         return "torch::nn::PoissonNLLLoss()"

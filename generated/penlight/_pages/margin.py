@@ -228,7 +228,8 @@ class HingeEmbeddingLossImpl(HingeEmbeddingLossImplCloneable):
         return margin_ops.hinge_embedding_loss(input, target, options.margin, reduction=options.reduction)
 
     def _describe(self) -> str:
-        return "torch::nn::HingeEmbeddingLoss()"
+        options = self._read()
+        return cpp.printed("torch::nn::HingeEmbeddingLoss(margin={})", options.margin)
 
 
 class MarginRankingLossOptions(cpp.Options):
@@ -369,7 +370,8 @@ class CosineEmbeddingLossImpl(CosineEmbeddingLossImplCloneable):
         )
 
     def _describe(self) -> str:
-        return "torch::nn::CosineEmbeddingLoss()"
+        options = self._read()
+        return cpp.printed("torch::nn::CosineEmbeddingLoss(margin={})", options.margin)
 
 
 class TripletMarginLossOptions(cpp.Options):
@@ -449,7 +451,14 @@ class TripletMarginLossImpl(TripletMarginLossImplCloneable):
         )
 
     def _describe(self) -> str:
-        return "torch::nn::TripletMarginLoss()"
+        options = self._read()
+        return cpp.printed(
+            "torch::nn::TripletMarginLoss(margin={}, p={}, eps={}, swap={})",
+            options.margin,
+            options.p,
+            options.eps,
+            options.swap,
+        )
 
 
 class TripletMarginWithDistanceLossOptions(cpp.Options):
@@ -527,7 +536,10 @@ class TripletMarginWithDistanceLossImpl(TripletMarginWithDistanceLossImplCloneab
         )
 
     def _describe(self) -> str:
-        return "torch::nn::TripletMarginWithDistanceLoss()"
+        options = self._read()
+        return cpp.printed(
+            "torch::nn::TripletMarginWithDistanceLoss(margin={}, swap={})", options.margin, options.swap
+        )
 
 
 @overload

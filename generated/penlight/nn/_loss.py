@@ -168,10 +168,10 @@ class PoissonNLLLoss(Module):
     ) -> None:
         super().__init__()
         reduction = legacy_reduction(size_average, reduce, reduction)
+        self.log_input = log_input
         self.full = full
         self.eps = eps
         self.reduction: Any = reduction
-        self.log_input = log_input
 
     @accepts_arrays
     def forward(self, log_input: TensorLike, target: TensorLike) -> TensorOrArray:

@@ -89,7 +89,8 @@ def _class(module: ModuleEntry, binding: Binding, respelling: Respelling) -> Cla
     prepared = module.prepare.assigned if module.prepare else frozenset()
     arguments = Scope(functions=functions).with_locals([*module.signature.names, *prepared])
     building = replace(arguments, state=state).with_locals(["self"])
-    running = Scope({name: f"self.{name}" for name in stored} | _flags(module), functions, state)
+    options = {name: f"self.{name}" for name in stored} | _flags(module)
+    running = Scope(options, functions, options | state)
     running = running.with_locals(["self"])
     if module.forward is None:
         respelling.faults.append(Diagnostic(module.position, f"module {module.name} needs a forward"))

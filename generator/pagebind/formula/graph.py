@@ -49,7 +49,7 @@ def inputs_of(roots: Iterable[Node]) -> set[str]:
 
 
 class Graph:
-    """Makes nodes. It simplifies only where the result keeps its value, NaN and infinities included."""
+    """Makes nodes. It simplifies only in ways that hold for NaN and infinities too."""
 
     def __init__(self) -> None:
         self._nodes: dict[object, Node] = {}
@@ -96,39 +96,42 @@ class Graph:
             return None  # C gives the infinity or NaN that Python refuses.
 
     def _simplified(self, op: str, arguments: tuple[Node, ...]) -> Node | None:
-        match op, *arguments:
-            case ("multiply" | "divide" | "pow", x, Node(value=1)) | ("multiply", Node(value=1), x):
-                return x
-            case ("multiply", x, Node(value=-1)) | ("multiply", Node(value=-1), x):
-                return self.apply("negate", x)
-            case ("negate" | "not", Node(op=inner, arguments=(x,))) if inner == op:
-                return x
-            case "abs", Node(op="negate", arguments=(x,)):
-                return self.apply("abs", x)
-            case ("add", x, Node(op="negate", arguments=(y,))) | (
-                "add",
-                Node(op="negate", arguments=(y,)),
-                x,
-            ):
-                return self.apply("subtract", x, y)
-            case "subtract", x, Node(op="negate", arguments=(y,)):
-                return self.apply("add", x, y)
-            case "divide", x, Node(value=float(divisor)) if abs(math.frexp(divisor)[0]) == 0.5:
-                return self.apply("multiply", x, self.constant(1 / divisor))
-            case "pow", x, Node(value=2 | 3 | 4 as exponent):
-                return self.apply("multiply", self.apply("pow", x, self.constant(exponent - 1)), x)
-            case "where", Node(value=float(holds)), x, y:
-                return x if holds else y
-            case "where", _, x, y if x is y:
-                return x
-            case "where", condition, x, y if y is self.constant(0):
-                return self.apply("keep", condition, x)
-            case "where", condition, x, y if x is self.constant(0):
-                return self.apply("keep", self.apply("not", condition), y)
-            case "where", Node(op="not", arguments=(condition,)), x, y:
-                return self.apply("where", condition, y, x)
-            case "keep", Node(value=float(holds)), x:
-                return x if holds else self.constant(0)
+        if op in ("where", "keep"):
+            return self._simplified_choice(op, *arguments)
+        first, last = arguments[0], arguments[-1]
+        if (op == "add" and first.op == "negate") or (op == "multiply" and first.value is not None):
+            first, last = last, first
+        if op in ("multiply", "divide", "pow") and last.value == 1:
+            return first
+        if op == "multiply" and last.value == -1:
+            return self.apply("negate", first)
+        if op in ("negate", "not") and first.op == op:
+            return first.arguments[0]
+        if op == "abs" and first.op == "negate":
+            return self.apply("abs", *first.arguments)
+        if op in ("add", "subtract") and last.op == "negate":
+            return self.apply("subtract" if op == "add" else "add", first, *last.arguments)
+        if op == "divide" and last.value and abs(math.frexp(last.value)[0]) == 0.5:  # a power of two
+            return self.apply("multiply", first, self.constant(1 / last.value))
+        if op == "pow" and last.value and last.value in (2, 3, 4):
+            return self.apply("multiply", self.apply("pow", first, self.constant(last.value - 1)), first)
+        return None
+
+    def _simplified_choice(
+        self, op: str, condition: Node, then: Node, otherwise: Node | None = None
+    ) -> Node | None:
+        zero = self.constant(0)
+        otherwise = otherwise or zero
+        if condition.value is not None or then is otherwise:
+            return then if condition.value else otherwise
+        if op == "keep":
+            return None
+        if otherwise is zero:
+            return self.apply("keep", condition, then)
+        if then is zero:
+            return self.apply("keep", self.apply("not", condition), otherwise)
+        if condition.op == "not":
+            return self.apply("where", *condition.arguments, otherwise, then)
         return None
 
     def values(

@@ -67,7 +67,7 @@ class Results(Variant):
     def call(self, *args: Any) -> Any:
         count = len(self.tensors)
         values, end = args[:count], count + len(self.scalars)
-        scalars, option = self._numbers(args[count:end]), args[end] if self.mode else None
+        scalars, option = self._numbers(args[count:end]), args[end] if self.mode else ""
         given = self._arrays(values)
         space, arrays = self._operands(values, given, args[-1] if self.has_dim else -1)
         if self.mode == "inplace" and option and isinstance(values[0], Tensor | np.ndarray):

@@ -6,10 +6,10 @@ import sys
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from support.formulas import gradients
 
 import penlight
 from penlight.nn import functional as F
+from support.formulas import gradients
 
 
 def normal(*shape, dtype="f", seed=0):

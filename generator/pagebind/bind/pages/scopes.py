@@ -105,10 +105,14 @@ class ModuleScopes:
         state = {name: text.format(quote(name)) for text, names in tables.items() for name in names}
         state |= {name: f"self.{spelled}" for name, spelled in methods.items()}
         values = {**self.options.values, "self": "cpp.nn_view(self)"}
-        return Scope(values, self.functions, {**state, "training": "self._training"})
+        return Scope(values, self.functions, {**self.options.values, **state, "training": "self._training"})
 
     def reads_options(self, codes: Iterable[Code | None], hidden: Iterable[str] = ()) -> bool:
         """Whether this code needs the local `options`."""
-        readers = {name for name, text in self.options.values.items() if "options." in text} - set(hidden)
+        fields = {name for name, text in self.options.values.items() if "options." in text}
+        readers, through_self = (
+            fields - set(hidden),
+            fields - {*self.module.state, *self.module.pages.attributes},
+        )
         scope = Scope(dict.fromkeys(readers, "options"), self.functions)
-        return any(code.values(scope) & readers for code in codes if code)
+        return any(code.values(scope) & readers or code.state & through_self for code in codes if code)
