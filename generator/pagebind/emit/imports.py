@@ -57,7 +57,7 @@ def _used_names(body: list[ast.stmt]) -> Iterator[str]:
     for statement in body:
         exports = isinstance(statement, ast.Assign) and ast.unparse(statement.targets[0]) == "__all__"
         for node in ast.walk(statement):
-            if isinstance(node, ast.Name):
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
                 yield node.id
             elif exports and isinstance(node, ast.Constant):
                 yield str(node.value)

@@ -9,7 +9,7 @@ from .handles import Holder
 from .layers import BuiltFrom, OptionsField, State, nn_view, table
 from .module import Module
 from .options import Field, Options
-from .overloads import Overload, convert, gather
+from .overloads import Overload, convert, gather, overloads
 from .pointer import ALLOCATOR, Pointer
 from .primitives import (
     STRING,
@@ -90,6 +90,7 @@ __all__ = [
     "call",
     "convert",
     "gather",
+    "overloads",
     "nn_view",
     "printed",
     "table",

@@ -58,6 +58,8 @@ class Module(Core, Configured, Pointer):
     _constructors: ClassVar[Sequence[Overload]] = (DEFAULT, Overload("named", name=STRING), ALLOCATOR)
     _cpp_name: ClassVar[str] = "torch::nn::Module"
 
+    _parameters: dict[str, Any]  # a body knows which of them are present
+    _buffers: dict[str, Any]
     _kind: type[Module]  # the class that was constructed, whatever an alias's is
     _name: str | None
     _parents: list[weakref.ref[Module]]
@@ -182,6 +184,8 @@ class Module(Core, Configured, Pointer):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._point(Block.of_objects([state], state.get("_kind", type(self))))
+        for name, child in list(state.get("_modules", {}).items()):
+            self._set_child(name, child)
 
     def __copy__(self) -> Self:
         self._check()

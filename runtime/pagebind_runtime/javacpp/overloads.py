@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from .memory import Block
+
+if TYPE_CHECKING:
+    from .pointer import Pointer
 
 EXACT, CONVERTED, CAST = 0, 1, 2
 
 
-class Type(Protocol):
-    """A type of the pages. Pointer classes are their own types; `conversions` has the others.
+class Converter(Protocol):
+    """A type of the pages. Pointer classes are their own types; the others are PlainTypes.
 
     Behind the pages' face every value is plain: a number, a string, a tuple, None, a Tensor or a module.
     """
@@ -30,6 +33,9 @@ class Type(Protocol):
 
     def _reference(self, cell: Block) -> Any:
         """What a method that returns this type by reference gives: a live view of `cell`."""
+
+
+Type: TypeAlias = "Converter | type[Pointer]"
 
 
 class ChoiceError(TypeError, ValueError):
@@ -74,13 +80,18 @@ class Overload:
         return f"({', '.join(f'{kind._label()} {name}' for name, kind in self.parameters.items())})"
 
 
+def overloads(*plans: Overload) -> Sequence[Overload]:
+    """A class's constructors, typed so that a subclass may have any number."""
+    return plans
+
+
 def resolve(
-    owner: str, overloads: Sequence[Overload], args: Sequence[Any], kwargs: Mapping[str, Any]
+    owner: str, candidates: Sequence[Overload], args: Sequence[Any], kwargs: Mapping[str, Any]
 ) -> tuple[str, dict[str, Any]]:
     """The action of the best overload, and its plain arguments by target. Ties go to the first."""
     matches: list[tuple[int, str, dict[str, Any]]] = []
     refusals: list[Exception] = []
-    for overload in overloads:
+    for overload in candidates:
         given = overload.bind(args, kwargs)
         if given is None:
             continue
@@ -102,7 +113,7 @@ def resolve(
         raise precise[0]
     given_text = ", ".join([*map(describe, args), *(f"{k}={describe(v)}" for k, v in kwargs.items())])
     failure = ChoiceError if any(isinstance(error, ChoiceError) for error in refusals) else TypeError
-    raise failure(f"{owner} cannot take ({given_text}); it accepts {', '.join(map(str, overloads))}")
+    raise failure(f"{owner} cannot take ({given_text}); it accepts {', '.join(map(str, candidates))}")
 
 
 def gather(first: Any, more: tuple[Any, ...]) -> Any:

@@ -145,7 +145,7 @@ class Pointer:
             raise TypeError(f"a {block.kind.__name__} holds Python objects, and has no raw bytes")
         return block.raw[span.start * block.stride : span.stop * block.stride]
 
-    # A Pointer class is the type of its instances: see `overloads.Type`.
+    # A Pointer class is the type of its instances: see `overloads.Converter`.
 
     @classmethod
     def _label(cls) -> str:

@@ -44,11 +44,11 @@ def part_of(catalog: Catalog, functions: Mapping[str, FreeFunctionPlan], others:
         catalog.name(api[key]): source for key, source in catalog.provided.items() if "." not in api[key].name
     }
     aliases = {name: source.name for name, source in provided.items() if name != source.name}
-    homes = {plan.name: plan.file for plan in (*plans, *functions.values())} | dict.fromkeys(aliases, COMMON)
+    classes = {plan.name: plan.file for plan in plans} | dict.fromkeys(aliases, COMMON)
+    homes = classes | {plan.name: plan.file for plan in functions.values()}
     files = []
     for file in sorted({*homes.values()}):
-        elsewhere = {plan.name: plan.file for plan in plans} | dict.fromkeys(aliases, COMMON)
-        siblings = [Import(f".{home}", name) for name, home in elsewhere.items() if home != file]
+        siblings = [Import(f".{home}", name) for name, home in classes.items() if home != file]
         context = {
             "family": "" if file == COMMON else file,
             "imports": (*catalog.binding.library.imports, *catalog.imports, *provided.values(), *siblings),

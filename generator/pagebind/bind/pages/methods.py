@@ -186,7 +186,8 @@ class Methods:
 
     def _front(self, name: str, shape: _Shape, spelled: str, method: Method, class_name: str) -> FunctionPlan:
         catalog, member = self.scopes.catalog, shape.longest
-        parameters, passed, opening = [] if member.static else ["self"], [], []
+        parameters = [] if member.static else ["self"]
+        passed, opening = list[str](), list[str]()
         for index, (param, argument) in enumerate(
             zip(member.params, self._arguments(name, shape, method), strict=True)
         ):

@@ -51,15 +51,14 @@ def _own_bases(page: Class, catalog: Catalog) -> list[Class]:
 def _base(cls: Class, catalog: Catalog) -> None:
     """A base that has no behaviour of its own. Those that have are planned with their module."""
     heirs = catalog.heirs.get(cls.key, [])
-    if len(heirs) == 1 and cls in _own_bases(heirs[0], catalog):
-        catalog.need(heirs[0])
-        return
     if not (bound := [heir for heir in heirs if heir in catalog.binding.pages.values()]):
         raise LeftOutError("no module that derives from it is in the package")
+    if cls in _own_bases(bound[0], catalog):
+        catalog.need(bound[0])
+        return
     file = _entry(bound[0], catalog).family if len(heirs) == 1 else COMMON
     doc = catalog.doc(cls, f"An abstract base of {', '.join(heir.name for heir in bound)}.")
-    constants = {"_constructors": "()"}
-    catalog.add(cls, ClassPlan(catalog.name(cls), file, doc, (_parent(cls, catalog),), constants))
+    catalog.add(cls, ClassPlan(catalog.name(cls), file, doc, (_parent(cls, catalog),), constructors=()))
 
 
 def _parent(cls: Class, catalog: Catalog) -> str:

@@ -32,7 +32,8 @@ def plan_options(cls: Class, catalog: Catalog) -> None:
     users = users_of(cls, catalog)
     defaults = _defaults(cls, users, catalog)
     entry = catalog.entries.get(cls.cpp_name)
-    bases, runtime_base = [catalog.parent(cls) or "cpp.Options"], javacpp.Options
+    bases = [catalog.parent(cls) or "cpp.Options"]
+    runtime_base: type = javacpp.Options
     if entry and entry.runtime:
         source, runtime_base = catalog.runtime_class(entry)
         catalog.imports.append(Import(source.module, source.name, f"_{source.name}"))
@@ -72,7 +73,7 @@ def plan_options(cls: Class, catalog: Catalog) -> None:
 
 
 def _defaults(cls: Class, users: list[User], catalog: Catalog) -> _Defaults:
-    names = ", ".join(dict.fromkeys(user.name for user in users))
+    names = " and ".join(dict.fromkeys(user.name for user in users))
     doc = f"The options of {names}." if users else f"The options `{cls.cpp_name}`."
     section = f'[options."{cls.cpp_name}"]'
     if entry := catalog.options_entries.get(cls.cpp_name):

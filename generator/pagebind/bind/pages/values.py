@@ -27,7 +27,7 @@ def tuple_of(items: Iterable[str]) -> str:
 def _plan(cls: Class, catalog: Catalog, base: str, doc: str, **constants: str) -> ClassPlan:
     entry = catalog.entries.get(cls.cpp_name)
     if any(member.role == "allocator" for member in cls.constructors) and cls.kind != "tag":
-        constants["_constructors"] = "(cpp.ALLOCATOR,)"
+        constants["_constructors"] = "cpp.overloads(cpp.ALLOCATOR)"
     return ClassPlan(
         catalog.name(cls), COMMON, catalog.doc(cls, (entry and entry.doc) or doc), (base,), constants
     )

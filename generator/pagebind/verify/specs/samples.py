@@ -1,0 +1,206 @@
+"""Arguments for any member of the pages, of the very types that its page names."""
+
+from __future__ import annotations
+
+import io
+import keyword
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from types import ModuleType
+from typing import Any
+
+from pagebind.api import Api, Class, Member, Parameter, Value
+from pagebind.declarations import Type
+
+REFUSALS = (AssertionError, IndexError, KeyError, RuntimeError, ValueError)
+"""How a member says that a value is wrong. A TypeError or an AttributeError says that its signature is."""
+
+_INDICES = ("i", "index", "idx", "position", "dim")
+_TYPED_POINTERS = {"int": "LongPointer", "float": "DoublePointer"}
+
+
+class NoSampleError(Exception):
+    """The package has no class for a parameter's type, so the overload that takes it cannot be reached."""
+
+
+def is_refusal(error: Exception) -> bool:
+    return isinstance(error, REFUSALS) and not isinstance(error, TypeError)
+
+
+def python_name(name: str) -> str:
+    text = re.sub(r"\W", "_", name, flags=re.ASCII)
+    return f"{text}_" if keyword.iskeyword(text) else text
+
+
+def member_of(owner: Any, name: str) -> Any:
+    """A name that Python or the runtime has taken ends in an underscore."""
+    spelled = python_name(name)
+    return getattr(
+        owner, f"{spelled}_" if hasattr(owner, f"{spelled}_") and hasattr(type(owner), "_fields") else spelled
+    )
+
+
+@dataclass
+class Samples:
+    package: ModuleType
+    api: Api
+
+    def python_class(self, cls: Class) -> Any:
+        outer, _, nested = cls.name.rpartition(".")
+        if outer and cls.kind == "iterator":
+            return getattr(getattr(self.package, outer, None), nested, None)
+        name = python_name(cls.identifier)
+        return getattr(self.package, f"{name}_", None) or getattr(self.package, name, None)
+
+    @cached_property
+    def _echo(self) -> type:
+        """A module that takes anything, for containers to hold."""
+
+        def forward(_: object, *args: Any, **kwargs: Any) -> Any:
+            return self.package.ones(2)
+
+        return type("Echo", (self.package.Module,), {"forward": forward})
+
+    def instance(self, cls: Class) -> Any:
+        """A new object of `cls`, or of a class that derives from it; a container has something in it."""
+        python = self.python_class(cls)
+        if python is None:
+            raise NoSampleError(cls.name)
+        usable = [each for each in cls.constructors if each.role in ("default", "options", "values")]
+        if heirs := [each for each in self.api if cls.key in each.bases and not usable]:
+            return self.instance(next((each for each in heirs[::-1] if self.python_class(each)), heirs[0]))
+        if python is self.package.AnyModule:
+            return python(self._echo())
+        if python is self.package.AnyValue:
+            return self.package.AnyModule(self._echo()).any_forward(self.package.ones(2))
+        if cls.kind == "vector" and hasattr(python, "push_back"):
+            return python([self.of(cls.items[0])] * 2)
+        if cls.kind == "dict":
+            return python({"a": self.of(cls.items[1])})
+        # Options are most often valid at their defaults; anything else is more use when it is filled.
+        usable.sort(key=lambda each: len(each.params), reverse=cls.kind not in ("options", "optimizer"))
+        failure: Exception | None = None
+        for constructor in usable:
+            for arguments in self.arguments(constructor):
+                try:
+                    return self._filled(python(*arguments))
+                except Exception as error:
+                    failure = error
+        if failure:
+            raise failure
+        return python()
+
+    def _filled(self, made: Any) -> Any:
+        if isinstance(made, self.package.Module) and hasattr(made, "push_back") and made.is_empty():
+            made.push_back(self._echo())
+        return made
+
+    def arguments(self, member: Member, receiver: Any = None) -> Iterator[list[Any]]:
+        """Argument lists to try in turn, since a page does not say which sizes and shapes are valid."""
+        has_tensors = any(param.value.form == "tensor" for param in member.params)
+        for size, shapes in self._shapes(member) if has_tensors else ((2, []), (1, []), (3, [])):
+            tensors = iter(shapes)
+            yield [
+                self._tensor(*next(tensors))
+                if param.value.form == "tensor"
+                else self._argument(param, size, receiver)
+                for param in member.params
+            ]
+
+    @staticmethod
+    def _shapes(member: Member) -> Iterator[tuple[int, list[tuple[tuple[int, ...] | None, bool]]]]:
+        """For each tensor a shape, or None if it is left undefined, and whether it holds integers."""
+        params = [param for param in member.params if param.value.form == "tensor"]
+        required = sum(not param.omittable for param in params)
+        for shape in (
+            (2, 2),
+            (2, 2, 2),
+            (2, 2, 4),
+            (2, 4, 4),
+            (2, 2, 4, 4),
+            (2, 2, 4, 4, 4),
+            (2, 8, 1),
+            (2, 4, 2, 2),
+        ):
+            real, rest = (shape, False), [(None, False)] * (len(params) - required)
+            yield 2, [real] * required + rest  # type: ignore[operator]
+            for last in ((shape, True), (shape[:1], True), (shape[:1], False)):
+                yield 2, [*[real] * (required - 1), last, *rest]
+            yield 2, [real, ((2, 1), True), *[(shape[:1], True)] * len(params)]
+
+    def _tensor(self, shape: tuple[int, ...] | None = (2,), integers: bool = False) -> Any:
+        if shape is None:
+            return self.package.Tensor()
+        if integers:
+            return self.package.ones(shape, dtype=self.package.int64)
+        return self.package.full(shape, 0.25)
+
+    def _argument(self, param: Parameter, size: int, receiver: Any) -> Any:
+        if param.type.name.endswith(".Iterator"):
+            return receiver.begin()
+        if param.value.form == "int" and param.name in _INDICES:
+            return 0 if param.name != "dim" else 1
+        if param.value.form == "vector" and param.name == "cutoffs":
+            return self.package.LongVector([1])
+        if param.omittable and param.value.form == "optional" and (cls := self.api.get(param.value.cls)):
+            return self._class(cls)()
+        return self.of(param.value, size, param.type)
+
+    def _class(self, cls: Class) -> Any:
+        if (python := self.python_class(cls)) is None:
+            raise NoSampleError(cls.name)
+        return python
+
+    def of(self, value: Value, size: int = 2, java: Type | None = None) -> Any:
+        """A sample of `value`, whose numbers are made from `size`."""
+        package, cls = self.package, self.api.get(value.cls)
+        if java and (java.dimensions or java.varargs):
+            return [self.of(value.items[0], size, Type(java.name))] * 2
+        match value.form:
+            case "bool":
+                return size % 2 == 1
+            case "int":
+                return size
+            case "float":
+                return size / 8
+            case "string":
+                return package.BytePointer("a") if java and java.name == "BytePointer" else "a"
+            case "tensor":
+                return self._tensor((size,))
+            case "stream":
+                return io.StringIO()
+            case "array" | "tuple" if value.name.endswith("Pointer") or value.form == "array":
+                items = [self.of(item, size) for item in value.items * (value.length or 1)]
+                pointer = _TYPED_POINTERS.get(value.items[0].form)
+                return getattr(package, pointer)(items) if pointer else items
+            case "optional" | "variant":
+                held = self.of(value.items[-1 if value.form == "variant" and size % 2 else 0], size)
+                is_sized = value.items[0].form == "array" and value.form == "optional"
+                return self._class(cls)().put(held) if cls and not is_sized else held
+            case "vector" if not (cls and self.python_class(cls)):
+                return [self.of(value.items[0], size)] * 2
+            case "vector" if cls and cls.items[0].form in ("int", "float"):
+                return self._class(cls)([self.of(cls.items[0], size)] * 2)
+            case "tuple" if cls is None:
+                return tuple(self.of(item, size) for item in value.items)
+        return self._object(value, cls)
+
+    def _object(self, value: Value, cls: Class | None) -> Any:
+        package, name = self.package, f"{value.name} {value.cpp or ''}"
+        if "ScalarType" in name:
+            return package.float32
+        if value.name == "Device" or str(value.cpp) == "torch::Device":
+            return package.Device("cpu")
+        if value.form == "function" or re.search("[Ff]unction|Closure|Mapper", name):
+            return lambda *_: package.ones(())
+        if value.name == "M" or (cls and cls.cpp_name == "torch::nn::Module"):
+            return self._echo()
+        if cls:
+            return self.instance(cls)
+        if isinstance(python := getattr(package, value.name, None), type) and value.name != "Pointer":
+            return python()
+        if value.name == "Pointer":  # the only plain Pointer that has no C++ type on its page is a stream
+            return io.StringIO()
+        raise NoSampleError(value.name)
