@@ -24,7 +24,7 @@ from .primitives import (
 from .printing import printed
 from .scalars import BOOLEAN, DOUBLE, FLOAT, INT, LONG
 from .sequences import Nullable, Pair, PairVector, Reference, Vector
-from .standard import MODULE, DoubleVector, LongVector, TensorVector
+from .standard import MODULE, DoubleVector, LongArrayRef, LongVector, TensorVector
 from .tensors import DEVICE, DTYPE, FIELD_TENSOR, FUNCTION, OPERAND, OPTIONAL_OPERAND, TENSOR, TensorReference
 from .values import Getter, Member, Optional, Sized, Struct, Tag, Tuple, Variant
 
@@ -62,6 +62,7 @@ __all__ = [
     "Holder",
     "IntPointer",
     "Integers",
+    "LongArrayRef",
     "LongPointer",
     "LongVector",
     "Member",
@@ -90,8 +91,8 @@ __all__ = [
     "call",
     "convert",
     "gather",
-    "overloads",
     "nn_view",
+    "overloads",
     "printed",
     "table",
 ]

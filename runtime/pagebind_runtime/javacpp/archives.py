@@ -3,23 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
+from .. import dtypes, serialization
 from ..tensor import Tensor, wrap
 from ..tensor.graph import mark_changed
 from .dicts import StringVector
-from .overloads import convert, expected
+from .overloads import Overload, convert, expected
 from .pointer import ALLOCATOR
 from .primitives import STRING, BytePointer
+from .standard import DeviceOptional
 from .tensors import TENSOR, TensorReference
 from .values import DEFAULT, Value
 
 Key = str | BytePointer
 
 
+def _file(filename: Any, stream: Any) -> Any:
+    return stream if filename is None else str(filename) if isinstance(filename, BytePointer) else filename
+
+
 class _Archive(Value):
     __slots__ = ()
-    _constructors = (DEFAULT, ALLOCATOR)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._construct((DEFAULT, ALLOCATOR, Overload("move", arg0=type(self))), args, kwargs)
+
+    def _from_arguments(self, action: str, values: dict[str, Any]) -> Any:
+        return dict(values["arg0"]._cell())
+
+    def put(self, arg0: Any) -> Self:  # type: ignore[override]
+        return self._store(dict(convert(type(self), arg0, "put")._cell()))
 
     @classmethod
     def _default(cls) -> dict[str, Tensor]:
@@ -44,19 +58,20 @@ class OutputArchive(_Archive):
         copies = {id(tensor): wrap(tensor._data.copy()) for tensor in state.values()}  # ties stay ties
         held.update({prefix + key: copies[id(tensor)] for key, tensor in state.items()})
 
-    def write(self, key: Key, tensor: Any, is_buffer: bool = False) -> None:
+    def write(
+        self, key: Key, tensor: Any = None, is_buffer: bool = False, *, nested_archive: Any = None
+    ) -> None:
         """Adds a tensor, or all of another archive."""
+        tensor = tensor if nested_archive is None else nested_archive
         name = convert(STRING, key, "write: key")
         if isinstance(tensor, OutputArchive):
             self._write_all(dict(tensor._cell()), f"{name}.")
         elif (held := convert(TENSOR, tensor, "write: tensor")) is not None:
             self._write_all({name: held})
 
-    def save_to(self, filename: Any) -> None:
+    def save_to(self, filename: Any = None, *, stream: Any = None) -> None:
         """Writes to a path, all at once or not at all, or to a binary stream."""
-        from .. import serialization
-
-        serialization.save(self._cell(), str(filename) if isinstance(filename, BytePointer) else filename)
+        serialization.save(self._cell(), _file(filename, stream))
 
 
 class InputArchive(_Archive):
@@ -64,14 +79,11 @@ class InputArchive(_Archive):
 
     __slots__ = ()
 
-    def load_from(self, filename: Any, device: Any = None) -> None:
+    def load_from(self, filename: Any = None, device: Any = None, *, stream: Any = None) -> None:
         """Reads a safetensors file from a path or a binary stream."""
-        from .. import dtypes, serialization
-        from .standard import DeviceOptional
-
         dtypes.check_device(convert(DeviceOptional, device, "load_from: device"))
         self._live()
-        state = serialization.load(str(filename) if isinstance(filename, BytePointer) else filename)
+        state = serialization.load(_file(filename, stream))
         if not isinstance(state, Mapping):
             raise RuntimeError(f"{filename} holds a {type(state).__name__}, not tensors by name")
         self._store(dict(state))
@@ -79,9 +91,10 @@ class InputArchive(_Archive):
     def keys(self) -> StringVector:
         return StringVector._wrap(tuple(dict.fromkeys(key.partition(".")[0] for key in self._cell())))
 
-    def try_read(self, key: Key, tensor: Tensor | InputArchive, is_buffer: bool = False) -> bool:
+    def try_read(self, key: Key, tensor: Any = None, is_buffer: bool = False, *, archive: Any = None) -> bool:
         """Gives `tensor` the value under `key`, or an archive all that is nested there, if there is any."""
         name, held = convert(STRING, key, "read: key"), self._cell()
+        tensor = tensor if archive is None else archive
         if isinstance(tensor, InputArchive):
             prefix = f"{name}."
             nested = {key.removeprefix(prefix): held[key] for key in held if key.startswith(prefix)}
@@ -99,6 +112,6 @@ class InputArchive(_Archive):
             mark_changed(tensor)
         return True
 
-    def read(self, key: Key, tensor: Tensor | InputArchive, is_buffer: bool = False) -> None:
-        if not self.try_read(key, tensor, is_buffer):
+    def read(self, key: Key, tensor: Any = None, is_buffer: bool = False, *, archive: Any = None) -> None:
+        if not self.try_read(key, tensor, is_buffer, archive=archive):
             raise RuntimeError(f"the archive has no key {str(key)!r}")

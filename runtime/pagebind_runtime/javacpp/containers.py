@@ -13,8 +13,8 @@ from .module import Module
 from .overloads import Overload, convert
 from .pointer import ALLOCATOR
 from .primitives import STRING, BytePointer
-from .sequences import Cursor, checked_index, from_end
-from .standard import StringSharedModuleDict, StringSharedModuleVector, StringTensorDict, StringTensorDictItem
+from .sequences import Cursor, Pair, checked_index, from_end
+from .standard import StringSharedModuleDict, StringSharedModuleVector, StringTensorDict
 from .tensors import TENSOR
 from .values import DEFAULT
 
@@ -218,7 +218,7 @@ class ParameterList(_Parameters):
 
     def append(self, param: Any = None, *, pair: Any = None) -> None:
         value = param if pair is None else pair
-        self._add(str(self.size()), value.value() if isinstance(value, StringTensorDictItem) else value)
+        self._add(str(self.size()), value.second() if isinstance(value, Pair) else value)
 
     def at(self, idx: int) -> Tensor:
         tensor: Tensor = self._nth(idx)

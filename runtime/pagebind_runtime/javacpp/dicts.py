@@ -41,6 +41,9 @@ class DictItem(Pair, Generic[T]):
 
     access = multiply = value
 
+    def put(self, other: Any) -> Self:  # type: ignore[override]
+        return self._put(other, ...)
+
     def pair(self) -> Pair:
         return self._pair._wrap(self._cell())
 

@@ -36,7 +36,7 @@ class _ModuleHandle(Handle, Generic[T]):
     __slots__ = ()
 
     @classmethod
-    def _default(cls) -> None:
+    def _default(cls) -> Any:
         return None
 
     @classmethod
@@ -68,10 +68,16 @@ class Holder(_ModuleHandle[T]):
 
     __slots__ = ()
     _holds: ClassVar[str]
+    _default_module: ClassVar[Any] = None  # the class to construct, if the page has a default constructor
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         held = _Held(type(self), self._holds)
-        self._construct((Overload("held", module=held), Overload("held", arg0=held)), args, kwargs)
+        plain = (DEFAULT, ALLOCATOR) if self._default_module else ()
+        self._construct((Overload("held", module=held), Overload("held", arg0=held), *plain), args, kwargs)
+
+    @classmethod
+    def _default(cls) -> Any:
+        return cls._default_module() if cls._default_module else None
 
     @classmethod
     def _plain(cls, value: Any) -> Any:

@@ -200,11 +200,15 @@ class Module(Core, Configured, Pointer):
 
     # The members on Module's page.
 
-    def asModule(self, pointer: Module | None = None) -> Module:
-        """This module; called with one, as the static form is, that one."""
-        module: Module = self if pointer is None else pointer
-        module._check()
-        return module
+    def asModule(
+        self: Module | None = None, pointer: Module | None = None, module: Module | None = None
+    ) -> Module:
+        """This module. The static form takes one, as `pointer` or in older pages as `module`."""
+        given = next((each for each in (pointer, module, self) if each is not None), None)
+        if not isinstance(given, Module):
+            raise expected("a Module", given)
+        given._check()
+        return given
 
     def name(self) -> BytePointer:
         """The name given to the constructor, or else the C++ name of the class."""

@@ -64,6 +64,12 @@ class Cursor(Pointer, Generic[T]):
 
     access = multiply = get
 
+    def __getattr__(self, name: str) -> Any:
+        """Older pages give an iterator as a pointer to its item, so the item's members work on it."""
+        if name.startswith("_"):
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        return getattr(self.get(), name)
+
     def equals(self, obj: object) -> bool:
         return isinstance(obj, Cursor) and self._place() == obj._place()
 

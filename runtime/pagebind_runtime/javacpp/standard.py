@@ -7,7 +7,7 @@ from typing import Any
 from ..module.core import Core
 from ..tensor import Tensor
 from .dicts import Dict, DictItem
-from .overloads import convert, expected
+from .overloads import convert, expected, gather
 from .pointer import Pointer
 from .primitives import STRING
 from .scalars import DOUBLE, LONG, PlainType
@@ -52,9 +52,23 @@ class LongArrayRef(LongVector):
 
     __slots__ = ()
 
-    def __init__(self, data: Any = (), length: int | None = None) -> None:
-        items = convert(LongVector, data, "LongArrayRef")
+    def __init__(
+        self, data: Any = (), length: int | None = None, *, OneElt: Any = None, p: Any = None
+    ) -> None:
+        if p is not None or type(data) in (Pointer, type(self)):
+            super().__init__(p=data if p is None else p)
+            return
+        items = convert(LongVector, data if OneElt is None else OneElt, "LongArrayRef")
         self._own(items if length is None else items[: checked_index(length, len(items) + 1, self)])
+
+    def get(self, i: Any = None, *, Index: Any = None) -> Any:
+        return super().get(i if Index is None else Index)
+
+    at = get
+
+    def equals(self, obj: Any = None, *more: int, RHS: Any = None) -> bool:
+        """Whether the items are the same."""
+        return self == gather(obj if RHS is None else RHS, more)
 
     def vec(self) -> LongVector:
         return LongVector._wrap(tuple(self._cell()))

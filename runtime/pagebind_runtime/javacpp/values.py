@@ -75,7 +75,7 @@ class Value(Pointer):
     def __eq__(self, other: object) -> bool:
         """`==` compares values, where `equals` compares addresses."""
         if self.isNull() or (isinstance(other, Pointer) and other.isNull()):
-            return self.equals(other)
+            return Pointer.equals(self, other)
         try:
             return _same(self._plain(self), self._plain(other))
         except (TypeError, ValueError):

@@ -231,6 +231,8 @@ def _holder(cls: Class, catalog: Catalog) -> None:
         catalog.add(cls, replace(plan, bases=(parent,)))
     else:
         constants = {"_holds": quote(held.cpp_name)}
+        if any(member.role == "default" for member in cls.constructors):
+            constants["_default_module"] = name
         catalog.add(cls, replace(plan, bases=(f"cpp.Holder[{name}]",), constants=constants), javacpp.Holder)
 
 

@@ -36,4 +36,4 @@ def field_name(name: str) -> str:
 
 
 def parameter_name(name: str) -> str:
-    return _spell(name, name in ("self", "cls", "cpp", "options", "more"))
+    return _spell(name, name in ("self", "cls", "cpp", "more"))

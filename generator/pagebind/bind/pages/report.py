@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pagebind.api import Class
-from pagebind.bind.pages.catalog import Catalog
+from pagebind.api import Class, Member
+from pagebind.bind.pages.catalog import Catalog, LeftOutError
 from pagebind.bind.pages.names import field_name
+from pagebind.bind.pages.types import type_of
 from pagebind.cpp import normalise
 from pagebind_runtime import javacpp
 
 _POINTER = "Pointer"
 _NO_SEMANTICS = "it has no semantics"
+
+_NEEDS = re.compile(r"^it needs \S+, which is left out$")
 
 Row = tuple[str, str]
 
@@ -41,7 +45,9 @@ def plan_report(catalog: Catalog) -> Report:
     by_reason = defaultdict(list)
     for cls in absent:
         if cls.kind != "module":
-            by_reason[catalog.left_out[cls.key]].append(cls.identifier)
+            by_reason[_NEEDS.sub("it needs a class that is left out", catalog.left_out[cls.key])].append(
+                cls.identifier
+            )
     inherited = {name for cls in api for name in cls.declaration.inherited_names(_POINTER)}
     reasons = _reasons(_POINTER, catalog)
     own = {name for name in vars(javacpp.Pointer) if not name.startswith("_")}
@@ -79,19 +85,33 @@ def _has(cls: Class, name: str, catalog: Catalog) -> bool:
     return False
 
 
+def _unreachable(member: Member, catalog: Catalog) -> str:
+    """An overload that takes a class which is left out. Plain values stand for some such classes."""
+    for param in member.params if not member.generic else ():
+        cls = catalog.binding.api.get(param.value.cls)
+        if cls and not catalog.has(cls.key):
+            try:
+                type_of(param.value, catalog, "operand")
+            except LeftOutError:
+                return f"it takes a {cls.name}, which is left out"
+    return ""
+
+
 def _members(cls: Class, catalog: Catalog) -> Iterator[Row]:
     reasons, declaration = _reasons(cls.cpp_name, catalog), cls.declaration
     for member in cls.constructors:
-        if reason := catalog.members_left_out.get((cls.key, member.signature)) or reasons.get(
-            member.signature
+        if (
+            reason := catalog.members_left_out.get((cls.key, member.signature))
+            or reasons.get(member.signature)
+            or _unreachable(member, catalog)
         ):
             yield f"{cls.identifier}.{member.signature}", reason
     for member in cls.methods:
         if not _has(cls, member.name, catalog):
             known = catalog.members_left_out.get((cls.key, member.name)) or reasons.get(member.name)
             yield f"{cls.identifier}.{member.name}", known or _NO_SEMANTICS
-        elif member.signature in reasons:
-            yield f"{cls.identifier}.{member.signature}", reasons[member.signature]
+        elif reason := reasons.get(member.signature) or _unreachable(member, catalog):
+            yield f"{cls.identifier}.{member.signature}", reason
     for field in declaration.fields:
         yield f"{cls.identifier}.{field.name}", "it is a Java field, with no C++ member behind it"
     for base in declaration.inherited:  # from a base that has no page here

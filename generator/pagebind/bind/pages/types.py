@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from typing import Literal
 
@@ -28,6 +29,7 @@ _TENSORS: dict[Use, TypePlan] = {
     "item": TypePlan("cpp.TENSOR", "TensorLike", "Tensor", wraps=False),
 }
 _VECTORS = {"int": "cpp.LongVector", "float": "cpp.DoubleVector", "tensor": "cpp.TensorVector"}
+_CALLBACK = re.compile(r"(function_t|Function|Closure|Mapper)$")
 _SEQUENCES = {"int": "cpp.Integers", "float": "cpp.Numbers"}
 
 
@@ -67,7 +69,11 @@ def type_of(value: Value, catalog: Catalog, use: Use) -> TypePlan:
     cls = class_of(value, catalog)
     if cls and cls.kind in ("module", "module_base"):
         return _MODULE
-    if cls is None or (value.cpp and value.cpp.name == "torch::ArrayRef"):
+    if value.form == "vector" and value.cpp and value.cpp.name == "torch::ArrayRef":
+        if value.items[0].form == "int":
+            return TypePlan("cpp.LongArrayRef", "cpp.Integers", "cpp.LongArrayRef")
+        cls = None
+    if cls is None:
         return _without_class(value, catalog, use)
     return _of_class(cls, value, catalog)
 
@@ -106,7 +112,7 @@ def _without_class(value: Value, catalog: Catalog, use: Use) -> TypePlan:
     if value.form == "optional":
         return nullable(type_of(value.items[0], catalog, "operand"))
     # C++ gives callbacks an alias such as `distance_function_t`, and the pages stop there.
-    if value.form == "opaque" and "function" in str(value.cpp or value.name).lower():
+    if value.form == "opaque" and _CALLBACK.search(str(value.cpp or value.name)):
         return nullable(_FUNCTION) if use == "field" else _FUNCTION
     raise LeftOutError(f"its type {value.cpp or value.name} has no page and no Python form")
 

@@ -7,8 +7,10 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable
+from contextlib import chdir
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import ModuleType
 from typing import Any
 
@@ -25,7 +27,8 @@ __all__ = ["Findings", "verify_specs"]
 
 def verify_specs(package: ModuleType, binding: Binding, only: Iterable[str] = ()) -> Findings:
     run = _Run(package, binding)
-    with warnings.catch_warnings():
+    # Some members write to the file that a sample string names.
+    with warnings.catch_warnings(), TemporaryDirectory() as scratch, chdir(scratch):
         warnings.simplefilter("ignore")  # the samples are odd on purpose
         for cls in _selected(binding, tuple(only)):
             run.check_class(cls)
@@ -112,8 +115,12 @@ class _Run:
             try:
                 refused = check() is False
             except NoSampleError as lacking:
-                if str(lacking) not in self.left_out and str(lacking) in self.binding.api:
-                    raise DifferenceError(f"the package has no {lacking}") from None
+                if str(lacking) in self.binding.api and not (
+                    member.generic and str(lacking) in self.left_out
+                ):
+                    raise DifferenceError(
+                        f"the package has no {lacking}, and REPORT.md does not say so"
+                    ) from None
                 self._count(cls, "left out")
                 return
             self._count(cls, "refused the samples" if refused else "members called")

@@ -59,6 +59,9 @@ class Calls:
             self._allocator(lambda size: self.python(*size))
             return True
 
+        returned = self.samples.api.get(member.returns.cls if member.returns else None)
+        self.samples.echoes = member.returns if returned and returned.kind in ("tuple", "struct") else None
+
         def target(receiver: Any) -> Any:
             return member_of(self.python if member.static else receiver, member.name)
 
@@ -175,6 +178,9 @@ class Calls:
         wanted = _PLAIN_RESULTS.get(returns.name) or (self.samples.python_class(cls) if cls else None)
         if returns.name == "Tensor" or (returns.name.endswith("Pointer") and returns.name != "Pointer"):
             wanted = getattr(package, returns.name, None)
+        # Older pages give an iterator, or a whole vector, as a pointer to one item.
+        if hasattr(result, "increment") or (returns.form == "vector" and hasattr(result, "size")):
+            return
         if isinstance(result, list) or result is None:  # a Java array, or Java's null
             return
         is_function = cls is not None and cls.kind in ("function", "enum")

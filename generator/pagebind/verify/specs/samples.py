@@ -14,11 +14,18 @@ from typing import Any
 from pagebind.api import Api, Class, Member, Parameter, Value
 from pagebind.declarations import Type
 
-REFUSALS = (AssertionError, IndexError, KeyError, RuntimeError, ValueError)
+REFUSALS = (AssertionError, IndexError, KeyError, OSError, RuntimeError, ValueError)
 """How a member says that a value is wrong. A TypeError or an AttributeError says that its signature is."""
 
 _INDICES = ("i", "index", "idx", "position", "dim")
 _TYPED_POINTERS = {"int": "LongPointer", "float": "DoublePointer"}
+
+
+class _Stream(io.BytesIO):
+    """A C++ stream takes both text and bytes."""
+
+    def write(self, data: Any, /) -> int:
+        return super().write(data.encode() if isinstance(data, str) else data)
 
 
 class NoSampleError(Exception):
@@ -46,6 +53,8 @@ def member_of(owner: Any, name: str) -> Any:
 class Samples:
     package: ModuleType
     api: Api
+    echoes: Value | None = None
+    """The type that a module in a container returns, if it is not a Tensor."""
 
     def python_class(self, cls: Class) -> Any:
         outer, _, nested = cls.name.rpartition(".")
@@ -59,7 +68,7 @@ class Samples:
         """A module that takes anything, for containers to hold."""
 
         def forward(_: object, *args: Any, **kwargs: Any) -> Any:
-            return self.package.ones(2)
+            return self.of(self.echoes) if self.echoes else self.package.ones(2)
 
         return type("Echo", (self.package.Module,), {"forward": forward})
 
@@ -77,6 +86,8 @@ class Samples:
             return self.package.AnyModule(self._echo()).any_forward(self.package.ones(2))
         if cls.kind == "vector" and hasattr(python, "push_back"):
             return python([self.of(cls.items[0])] * 2)
+        if cls.kind == "holder":
+            return python(self.of(cls.items[0]))
         if cls.kind == "dict":
             return python({"a": self.of(cls.items[1])})
         # Options are most often valid at their defaults; anything else is more use when it is filled.
@@ -95,6 +106,12 @@ class Samples:
     def _filled(self, made: Any) -> Any:
         if isinstance(made, self.package.Module) and hasattr(made, "push_back") and made.is_empty():
             made.push_back(self._echo())
+        elif isinstance(made, self.package.Module) and hasattr(made, "append"):
+            made.append(self._tensor())
+        elif isinstance(made, self.package.Module) and hasattr(made, "insert") and made.is_empty():
+            made.insert("a", self._tensor())
+        elif type(made) is self.package.Module:
+            made.register_module("a", self._echo())
         return made
 
     def arguments(self, member: Member, receiver: Any = None) -> Iterator[list[Any]]:
@@ -113,7 +130,7 @@ class Samples:
     def _shapes(member: Member) -> Iterator[tuple[int, list[tuple[tuple[int, ...] | None, bool]]]]:
         """For each tensor a shape, or None if it is left undefined, and whether it holds integers."""
         params = [param for param in member.params if param.value.form == "tensor"]
-        required = sum(not param.omittable for param in params)
+        required = sum(not param.omittable or member.role == "setter" for param in params)
         for shape in (
             (2, 2),
             (2, 2, 2),
@@ -125,10 +142,11 @@ class Samples:
             (2, 4, 2, 2),
         ):
             real, rest = (shape, False), [(None, False)] * (len(params) - required)
-            yield 2, [real] * required + rest  # type: ignore[operator]
+            yield 2, [*[real] * required, *rest]
             for last in ((shape, True), (shape[:1], True), (shape[:1], False)):
                 yield 2, [*[real] * (required - 1), last, *rest]
-            yield 2, [real, ((2, 1), True), *[(shape[:1], True)] * len(params)]
+            yield 1, [real, ((2, 1), True), *[(shape[:1], True)] * len(params)]
+            yield 2, [(shape, True), *rest, *[real] * required]
 
     def _tensor(self, shape: tuple[int, ...] | None = (2,), integers: bool = False) -> Any:
         if shape is None:
@@ -166,11 +184,12 @@ class Samples:
             case "float":
                 return size / 8
             case "string":
-                return package.BytePointer("a") if java and java.name == "BytePointer" else "a"
+                text = "a" if size == 2 else f"name{size}"
+                return package.BytePointer(text) if java and java.name == "BytePointer" else text
             case "tensor":
                 return self._tensor((size,))
             case "stream":
-                return io.StringIO()
+                return _Stream()
             case "array" | "tuple" if value.name.endswith("Pointer") or value.form == "array":
                 items = [self.of(item, size) for item in value.items * (value.length or 1)]
                 pointer = _TYPED_POINTERS.get(value.items[0].form)
@@ -183,17 +202,23 @@ class Samples:
                 return [self.of(value.items[0], size)] * 2
             case "vector" if cls and cls.items[0].form in ("int", "float"):
                 return self._class(cls)([self.of(cls.items[0], size)] * 2)
+            case "dict" if cls:
+                return self._class(cls)({f"name{size}": self.of(cls.items[1])})
             case "tuple" if cls is None:
                 return tuple(self.of(item, size) for item in value.items)
         return self._object(value, cls)
 
     def _object(self, value: Value, cls: Class | None) -> Any:
         package, name = self.package, f"{value.name} {value.cpp or ''}"
+        if value.name == "PointerPointer":  # how JavaCPP spells nullptr
+            return None
+        if cls and cls.kind in ("vector", "optional", "variant", "tuple"):
+            return self.instance(cls)
         if "ScalarType" in name:
             return package.float32
         if value.name == "Device" or str(value.cpp) == "torch::Device":
             return package.Device("cpu")
-        if value.form == "function" or re.search("[Ff]unction|Closure|Mapper", name):
+        if value.form == "function" or re.search(r"(function_t>?|Function|Closure|Mapper)( |$)", name):
             return lambda *_: package.ones(())
         if value.name == "M" or (cls and cls.cpp_name == "torch::nn::Module"):
             return self._echo()
@@ -202,5 +227,5 @@ class Samples:
         if isinstance(python := getattr(package, value.name, None), type) and value.name != "Pointer":
             return python()
         if value.name == "Pointer":  # the only plain Pointer that has no C++ type on its page is a stream
-            return io.StringIO()
+            return _Stream()
         raise NoSampleError(value.name)
