@@ -97,8 +97,8 @@ class StringLongVector(cpp.PairVector):
 class ASMoutput(cpp.Struct):
     """A struct of output, loss. It also unpacks like a tuple."""
 
-    _constructors = (
-        cpp.Overload("values", {"output_": "output", "loss_": "loss"}, output_=cpp.OPERAND, loss_=cpp.DOUBLE),
+    _constructors = cpp.overloads(
+        cpp.Overload("values", {"output_": "output", "loss_": "loss"}, output_=cpp.OPERAND, loss_=cpp.DOUBLE)
     )
 
     output = cpp.Member[TensorOrArray](cpp.OPERAND)
@@ -327,10 +327,10 @@ class InterpolateMode(cpp.Variant):
     get6 = cpp.Getter[kNearestExact](6)
 
 
-class LongArrayRefOptional(cpp.Optional[cpp.LongVector]):
+class LongArrayRefOptional(cpp.Optional[cpp.LongArrayRef]):
     """A value of type vector<int>, or nothing."""
 
-    _element = cpp.LongVector
+    _element = cpp.LongArrayRef
 
 
 class LongExpandingArrayOptional(cpp.Optional[cpp.LongPointer]):

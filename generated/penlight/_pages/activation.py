@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from typing import Any, overload
 
-from pagebind_runtime import init, javacpp as cpp
+from pagebind_runtime import javacpp as cpp
 from pagebind_runtime.arguments import TensorOrArray, new_parameter
 from pagebind_runtime.boundary import TensorLike, accepts_arrays
 from pagebind_runtime.javacpp.module import Module
@@ -16,12 +16,10 @@ from .._ops import activation as activation_ops
 
 
 class ReLUOptions(cpp.Options):
-    """The options of ReLUImpl, relu."""
+    """The options of ReLUImpl and relu."""
 
-    _constructors = (
-        cpp.ALLOCATOR,
-        cpp.Overload("values", inplace=cpp.BOOLEAN),
-        cpp.Overload("values"),
+    _constructors = cpp.overloads(
+        cpp.ALLOCATOR, cpp.Overload("values", inplace=cpp.BOOLEAN), cpp.Overload("values")
     )
 
     inplace = cpp.Field[cpp.BoolPointer, bool](cpp.BOOLEAN, False)
@@ -45,17 +43,14 @@ class ReLUOptions(cpp.Options):
 class ReLUImplCloneable(Module):
     """An abstract base of ReLUImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class ReLUImpl(ReLUImplCloneable):
     """Replaces negative elements with zero."""
 
     _cpp_name = "torch::nn::ReLUImpl"
-    _constructors = (
-        cpp.Overload("options", options_=ReLUOptions),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("options", options_=ReLUOptions), cpp.Overload("values"))
     _option_types = cpp.table({"options": ReLUOptions})
 
     options = cpp.OptionsField[ReLUOptions](ReLUOptions)
@@ -86,12 +81,10 @@ class ReLUImpl(ReLUImplCloneable):
 
 
 class ReLU6Options(cpp.Options):
-    """The options of ReLU6Impl, relu6."""
+    """The options of ReLU6Impl and relu6."""
 
-    _constructors = (
-        cpp.ALLOCATOR,
-        cpp.Overload("values", inplace=cpp.BOOLEAN),
-        cpp.Overload("values"),
+    _constructors = cpp.overloads(
+        cpp.ALLOCATOR, cpp.Overload("values", inplace=cpp.BOOLEAN), cpp.Overload("values")
     )
 
     inplace = cpp.Field[cpp.BoolPointer, bool](cpp.BOOLEAN, False)
@@ -115,17 +108,14 @@ class ReLU6Options(cpp.Options):
 class ReLU6ImplCloneable(Module):
     """An abstract base of ReLU6Impl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class ReLU6Impl(ReLU6ImplCloneable):
     """Clamps each element to [0, 6]."""
 
     _cpp_name = "torch::nn::ReLU6Impl"
-    _constructors = (
-        cpp.Overload("options", options_=ReLU6Options),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("options", options_=ReLU6Options), cpp.Overload("values"))
     _option_types = cpp.table({"options": ReLU6Options})
 
     options = cpp.OptionsField[ReLU6Options](ReLU6Options)
@@ -156,9 +146,9 @@ class ReLU6Impl(ReLU6ImplCloneable):
 
 
 class ThresholdOptions(cpp.Options):
-    """The options of ThresholdImpl, threshold."""
+    """The options of ThresholdImpl and threshold."""
 
-    _constructors = (cpp.Overload("values", threshold=cpp.DOUBLE, value=cpp.DOUBLE),)
+    _constructors = cpp.overloads(cpp.Overload("values", threshold=cpp.DOUBLE, value=cpp.DOUBLE))
 
     threshold = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE)
     value = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE)
@@ -177,14 +167,14 @@ class ThresholdOptions(cpp.Options):
 class ThresholdImplCloneable(Module):
     """An abstract base of ThresholdImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class ThresholdImpl(ThresholdImplCloneable):
     """Replaces each element that is not above `threshold` with `value`."""
 
     _cpp_name = "torch::nn::ThresholdImpl"
-    _constructors = (
+    _constructors = cpp.overloads(
         cpp.Overload("values", threshold=cpp.DOUBLE, value=cpp.DOUBLE),
         cpp.Overload("options", options_=ThresholdOptions),
     )
@@ -223,12 +213,9 @@ class ThresholdImpl(ThresholdImplCloneable):
 
 
 class HardtanhOptions(cpp.Options):
-    """The options of HardtanhImpl, hardtanh."""
+    """The options of HardtanhImpl and hardtanh."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     min_val = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, -1.0)
     max_val = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 1.0)
@@ -250,17 +237,14 @@ class HardtanhOptions(cpp.Options):
 class HardtanhImplCloneable(Module):
     """An abstract base of HardtanhImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class HardtanhImpl(HardtanhImplCloneable):
     """Clamps each element to [`min_val`, `max_val`]. The gradient at either bound is zero."""
 
     _cpp_name = "torch::nn::HardtanhImpl"
-    _constructors = (
-        cpp.Overload("options", options_=HardtanhOptions),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("options", options_=HardtanhOptions), cpp.Overload("values"))
     _option_types = cpp.table({"options": HardtanhOptions})
 
     options = cpp.OptionsField[HardtanhOptions](HardtanhOptions)
@@ -303,12 +287,9 @@ class HardtanhImpl(HardtanhImplCloneable):
 
 
 class LeakyReLUOptions(cpp.Options):
-    """The options of LeakyReLUImpl, leaky_relu."""
+    """The options of LeakyReLUImpl and leaky_relu."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     negative_slope = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 0.01)
     inplace = cpp.Field[cpp.BoolPointer, bool](cpp.BOOLEAN, False)
@@ -329,17 +310,14 @@ class LeakyReLUOptions(cpp.Options):
 class LeakyReLUImplCloneable(Module):
     """An abstract base of LeakyReLUImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class LeakyReLUImpl(LeakyReLUImplCloneable):
     """Scales negative elements by `negative_slope`."""
 
     _cpp_name = "torch::nn::LeakyReLUImpl"
-    _constructors = (
-        cpp.Overload("options", options_=LeakyReLUOptions),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("options", options_=LeakyReLUOptions), cpp.Overload("values"))
     _option_types = cpp.table({"options": LeakyReLUOptions})
 
     options = cpp.OptionsField[LeakyReLUOptions](LeakyReLUOptions)
@@ -376,10 +354,7 @@ class LeakyReLUImpl(LeakyReLUImplCloneable):
 class PReLUOptions(cpp.Options):
     """The options of PReLUImpl."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     num_parameters = cpp.Field[cpp.LongPointer, int](cpp.LONG, 1)
     init = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 0.25)
@@ -400,17 +375,14 @@ class PReLUOptions(cpp.Options):
 class PReLUImplCloneable(Module):
     """An abstract base of PReLUImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class PReLUImpl(PReLUImplCloneable):
     """Scales negative elements by a learned slope: one in all, or one for each channel (dimension 1)."""
 
     _cpp_name = "torch::nn::PReLUImpl"
-    _constructors = (
-        cpp.Overload("options", options_=PReLUOptions),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("options", options_=PReLUOptions), cpp.Overload("values"))
     _option_types = cpp.table({"options": PReLUOptions})
 
     options = cpp.OptionsField[PReLUOptions](PReLUOptions)
@@ -450,12 +422,9 @@ class PReLUImpl(PReLUImplCloneable):
 
 
 class RReLUOptions(cpp.Options):
-    """The options of RReLUImpl, rrelu."""
+    """The options of RReLUImpl and rrelu."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     lower = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 0.125)
     upper = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 0.3333333333333333)
@@ -477,7 +446,7 @@ class RReLUOptions(cpp.Options):
 class RReLUImplCloneable(Module):
     """An abstract base of RReLUImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class RReLUImpl(RReLUImplCloneable):
@@ -486,10 +455,7 @@ class RReLUImpl(RReLUImplCloneable):
     """
 
     _cpp_name = "torch::nn::RReLUImpl"
-    _constructors = (
-        cpp.Overload("options", options_=RReLUOptions),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("options", options_=RReLUOptions), cpp.Overload("values"))
     _option_types = cpp.table({"options": RReLUOptions})
 
     options = cpp.OptionsField[RReLUOptions](RReLUOptions)
@@ -525,12 +491,9 @@ class RReLUImpl(RReLUImplCloneable):
 
 
 class ELUOptions(cpp.Options):
-    """The options of ELUImpl, elu."""
+    """The options of ELUImpl and elu."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     alpha = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 1.0)
     inplace = cpp.Field[cpp.BoolPointer, bool](cpp.BOOLEAN, False)
@@ -551,17 +514,14 @@ class ELUOptions(cpp.Options):
 class ELUImplCloneable(Module):
     """An abstract base of ELUImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class ELUImpl(ELUImplCloneable):
     """Keeps positive elements, and bends the others toward `-alpha`: `alpha * (exp(x) - 1)`."""
 
     _cpp_name = "torch::nn::ELUImpl"
-    _constructors = (
-        cpp.Overload("options", options_=ELUOptions),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("options", options_=ELUOptions), cpp.Overload("values"))
     _option_types = cpp.table({"options": ELUOptions})
 
     options = cpp.OptionsField[ELUOptions](ELUOptions)
@@ -594,12 +554,9 @@ class ELUImpl(ELUImplCloneable):
 
 
 class CELUOptions(cpp.Options):
-    """The options of CELUImpl, celu."""
+    """The options of CELUImpl and celu."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     alpha = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 1.0)
     inplace = cpp.Field[cpp.BoolPointer, bool](cpp.BOOLEAN, False)
@@ -620,17 +577,14 @@ class CELUOptions(cpp.Options):
 class CELUImplCloneable(Module):
     """An abstract base of CELUImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class CELUImpl(CELUImplCloneable):
     """An ELU whose slope is continuous at zero: `alpha * (exp(x / alpha) - 1)` below it."""
 
     _cpp_name = "torch::nn::CELUImpl"
-    _constructors = (
-        cpp.Overload("options", options_=CELUOptions),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("options", options_=CELUOptions), cpp.Overload("values"))
     _option_types = cpp.table({"options": CELUOptions})
 
     options = cpp.OptionsField[CELUOptions](CELUOptions)
@@ -663,12 +617,10 @@ class CELUImpl(CELUImplCloneable):
 
 
 class SELUOptions(cpp.Options):
-    """The options of SELUImpl, selu."""
+    """The options of SELUImpl and selu."""
 
-    _constructors = (
-        cpp.ALLOCATOR,
-        cpp.Overload("values", inplace=cpp.BOOLEAN),
-        cpp.Overload("values"),
+    _constructors = cpp.overloads(
+        cpp.ALLOCATOR, cpp.Overload("values", inplace=cpp.BOOLEAN), cpp.Overload("values")
     )
 
     inplace = cpp.Field[cpp.BoolPointer, bool](cpp.BOOLEAN, False)
@@ -692,17 +644,14 @@ class SELUOptions(cpp.Options):
 class SELUImplCloneable(Module):
     """An abstract base of SELUImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class SELUImpl(SELUImplCloneable):
     """An ELU with the constants that keep activations near zero mean and unit variance."""
 
     _cpp_name = "torch::nn::SELUImpl"
-    _constructors = (
-        cpp.Overload("options", options_=SELUOptions),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("options", options_=SELUOptions), cpp.Overload("values"))
     _option_types = cpp.table({"options": SELUOptions})
 
     options = cpp.OptionsField[SELUOptions](SELUOptions)
@@ -733,12 +682,9 @@ class SELUImpl(SELUImplCloneable):
 
 
 class GELUOptions(cpp.Options):
-    """The options of GELUImpl, gelu."""
+    """The options of GELUImpl and gelu."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     approximate = cpp.Field[cpp.BytePointer, cpp.Text](cpp.STRING, "none")
 
@@ -758,17 +704,14 @@ class GELUOptions(cpp.Options):
 class GELUImplCloneable(Module):
     """An abstract base of GELUImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class GELUImpl(GELUImplCloneable):
     """Weights each element by the normal distribution function, exact or in its `tanh` approximation."""
 
     _cpp_name = "torch::nn::GELUImpl"
-    _constructors = (
-        cpp.Overload("options", options_=GELUOptions),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("options", options_=GELUOptions), cpp.Overload("values"))
     _option_types = cpp.table({"options": GELUOptions})
 
     options = cpp.OptionsField[GELUOptions](GELUOptions)
@@ -800,14 +743,14 @@ class GELUImpl(GELUImplCloneable):
 class SiLUImplCloneable(Module):
     """An abstract base of SiLUImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class SiLUImpl(SiLUImplCloneable):
     """Weights each element by its own sigmoid."""
 
     _cpp_name = "torch::nn::SiLUImpl"
-    _constructors = (cpp.Overload("values"),)
+    _constructors = cpp.overloads(cpp.Overload("values"))
     _absent = cpp.table({"inplace": False})
 
     @overload
@@ -834,14 +777,14 @@ class SiLUImpl(SiLUImplCloneable):
 class MishImplCloneable(Module):
     """An abstract base of MishImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class MishImpl(MishImplCloneable):
     """Weights each element by `tanh(softplus(x))`."""
 
     _cpp_name = "torch::nn::MishImpl"
-    _constructors = (cpp.Overload("values"),)
+    _constructors = cpp.overloads(cpp.Overload("values"))
     _absent = cpp.table({"inplace": False})
 
     @overload
@@ -868,14 +811,14 @@ class MishImpl(MishImplCloneable):
 class SigmoidImplCloneable(Module):
     """An abstract base of SigmoidImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class SigmoidImpl(SigmoidImplCloneable):
     """The logistic function, `1 / (1 + exp(-x))`."""
 
     _cpp_name = "torch::nn::SigmoidImpl"
-    _constructors = (cpp.Overload("values"),)
+    _constructors = cpp.overloads(cpp.Overload("values"))
 
     @overload
     def __init__(self) -> None: ...
@@ -901,14 +844,14 @@ class SigmoidImpl(SigmoidImplCloneable):
 class LogSigmoidImplCloneable(Module):
     """An abstract base of LogSigmoidImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class LogSigmoidImpl(LogSigmoidImplCloneable):
     """The logarithm of the sigmoid, without overflow."""
 
     _cpp_name = "torch::nn::LogSigmoidImpl"
-    _constructors = (cpp.Overload("values"),)
+    _constructors = cpp.overloads(cpp.Overload("values"))
 
     @overload
     def __init__(self) -> None: ...
@@ -934,14 +877,14 @@ class LogSigmoidImpl(LogSigmoidImplCloneable):
 class TanhImplCloneable(Module):
     """An abstract base of TanhImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class TanhImpl(TanhImplCloneable):
     """The hyperbolic tangent."""
 
     _cpp_name = "torch::nn::TanhImpl"
-    _constructors = (cpp.Overload("values"),)
+    _constructors = cpp.overloads(cpp.Overload("values"))
 
     @overload
     def __init__(self) -> None: ...
@@ -965,12 +908,9 @@ class TanhImpl(TanhImplCloneable):
 
 
 class SoftplusOptions(cpp.Options):
-    """The options of SoftplusImpl, softplus."""
+    """The options of SoftplusImpl and softplus."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     beta = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 1.0)
     threshold = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 20.0)
@@ -991,17 +931,14 @@ class SoftplusOptions(cpp.Options):
 class SoftplusImplCloneable(Module):
     """An abstract base of SoftplusImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class SoftplusImpl(SoftplusImplCloneable):
     """A smooth ReLU, `log(1 + exp(beta * x)) / beta`, taken as `x` once `beta * x` exceeds `threshold`."""
 
     _cpp_name = "torch::nn::SoftplusImpl"
-    _constructors = (
-        cpp.Overload("options", options_=SoftplusOptions),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("options", options_=SoftplusOptions), cpp.Overload("values"))
     _option_types = cpp.table({"options": SoftplusOptions})
 
     options = cpp.OptionsField[SoftplusOptions](SoftplusOptions)
@@ -1034,14 +971,14 @@ class SoftplusImpl(SoftplusImplCloneable):
 class SoftsignImplCloneable(Module):
     """An abstract base of SoftsignImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class SoftsignImpl(SoftsignImplCloneable):
     """Squashes each element to `x / (1 + abs(x))`."""
 
     _cpp_name = "torch::nn::SoftsignImpl"
-    _constructors = (cpp.Overload("values"),)
+    _constructors = cpp.overloads(cpp.Overload("values"))
 
     @overload
     def __init__(self) -> None: ...
@@ -1065,12 +1002,9 @@ class SoftsignImpl(SoftsignImplCloneable):
 
 
 class HardshrinkOptions(cpp.Options):
-    """The options of HardshrinkImpl, hardshrink."""
+    """The options of HardshrinkImpl and hardshrink."""
 
-    _constructors = (
-        cpp.Overload("values", lambda_=cpp.DOUBLE),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("values", lambda_=cpp.DOUBLE), cpp.Overload("values"))
 
     lambda_ = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 0.5)
 
@@ -1090,17 +1024,14 @@ class HardshrinkOptions(cpp.Options):
 class HardshrinkImplCloneable(Module):
     """An abstract base of HardshrinkImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class HardshrinkImpl(HardshrinkImplCloneable):
     """Replaces elements within `lambd` of zero with zero."""
 
     _cpp_name = "torch::nn::HardshrinkImpl"
-    _constructors = (
-        cpp.Overload("options", options_=HardshrinkOptions),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("options", options_=HardshrinkOptions), cpp.Overload("values"))
     _option_types = cpp.table({"options": HardshrinkOptions})
 
     options = cpp.OptionsField[HardshrinkOptions](HardshrinkOptions)
@@ -1131,12 +1062,9 @@ class HardshrinkImpl(HardshrinkImplCloneable):
 
 
 class SoftshrinkOptions(cpp.Options):
-    """The options of SoftshrinkImpl, softshrink."""
+    """The options of SoftshrinkImpl and softshrink."""
 
-    _constructors = (
-        cpp.Overload("values", lambda_=cpp.DOUBLE),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("values", lambda_=cpp.DOUBLE), cpp.Overload("values"))
 
     lambda_ = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 0.5)
 
@@ -1156,17 +1084,14 @@ class SoftshrinkOptions(cpp.Options):
 class SoftshrinkImplCloneable(Module):
     """An abstract base of SoftshrinkImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class SoftshrinkImpl(SoftshrinkImplCloneable):
     """Moves each element `lambd` toward zero, stopping there."""
 
     _cpp_name = "torch::nn::SoftshrinkImpl"
-    _constructors = (
-        cpp.Overload("options", options_=SoftshrinkOptions),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("options", options_=SoftshrinkOptions), cpp.Overload("values"))
     _option_types = cpp.table({"options": SoftshrinkOptions})
 
     options = cpp.OptionsField[SoftshrinkOptions](SoftshrinkOptions)
@@ -1199,14 +1124,14 @@ class SoftshrinkImpl(SoftshrinkImplCloneable):
 class TanhshrinkImplCloneable(Module):
     """An abstract base of TanhshrinkImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class TanhshrinkImpl(TanhshrinkImplCloneable):
     """Subtracts from each element its hyperbolic tangent."""
 
     _cpp_name = "torch::nn::TanhshrinkImpl"
-    _constructors = (cpp.Overload("values"),)
+    _constructors = cpp.overloads(cpp.Overload("values"))
 
     @overload
     def __init__(self) -> None: ...
@@ -1230,12 +1155,9 @@ class TanhshrinkImpl(TanhshrinkImplCloneable):
 
 
 class GLUOptions(cpp.Options):
-    """The options of GLUImpl, glu."""
+    """The options of GLUImpl and glu."""
 
-    _constructors = (
-        cpp.Overload("values", dim=cpp.LONG),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("values", dim=cpp.LONG), cpp.Overload("values"))
 
     dim = cpp.Field[cpp.LongPointer, int](cpp.LONG, -1)
 
@@ -1255,17 +1177,14 @@ class GLUOptions(cpp.Options):
 class GLUImplCloneable(Module):
     """An abstract base of GLUImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class GLUImpl(GLUImplCloneable):
     """Halves the input along `dim`, and gates the first half by the sigmoid of the second."""
 
     _cpp_name = "torch::nn::GLUImpl"
-    _constructors = (
-        cpp.Overload("options", options_=GLUOptions),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("options", options_=GLUOptions), cpp.Overload("values"))
     _option_types = cpp.table({"options": GLUOptions})
 
     options = cpp.OptionsField[GLUOptions](GLUOptions)
@@ -1296,12 +1215,10 @@ class GLUImpl(GLUImplCloneable):
 
 
 class HardsigmoidOptions(cpp.Options):
-    """The options of HardsigmoidImpl, hardsigmoid."""
+    """The options of HardsigmoidImpl and hardsigmoid."""
 
-    _constructors = (
-        cpp.ALLOCATOR,
-        cpp.Overload("values", inplace=cpp.BOOLEAN),
-        cpp.Overload("values"),
+    _constructors = cpp.overloads(
+        cpp.ALLOCATOR, cpp.Overload("values", inplace=cpp.BOOLEAN), cpp.Overload("values")
     )
 
     inplace = cpp.Field[cpp.BoolPointer, bool](cpp.BOOLEAN, False)
@@ -1326,9 +1243,8 @@ class HardsigmoidImpl(Module):
     """A straight-line sigmoid: 0 up to -3, and 1 from 3."""
 
     _cpp_name = "torch::nn::HardsigmoidImpl"
-    _constructors = (
-        cpp.Overload("options", options_=HardsigmoidOptions),
-        cpp.Overload("values"),
+    _constructors = cpp.overloads(
+        cpp.Overload("options", options_=HardsigmoidOptions), cpp.Overload("values")
     )
     _option_types = cpp.table({"options": HardsigmoidOptions})
 
@@ -1360,12 +1276,10 @@ class HardsigmoidImpl(Module):
 
 
 class HardswishOptions(cpp.Options):
-    """The options of HardswishImpl, hardswish."""
+    """The options of HardswishImpl and hardswish."""
 
-    _constructors = (
-        cpp.ALLOCATOR,
-        cpp.Overload("values", inplace=cpp.BOOLEAN),
-        cpp.Overload("values"),
+    _constructors = cpp.overloads(
+        cpp.ALLOCATOR, cpp.Overload("values", inplace=cpp.BOOLEAN), cpp.Overload("values")
     )
 
     inplace = cpp.Field[cpp.BoolPointer, bool](cpp.BOOLEAN, False)
@@ -1390,10 +1304,7 @@ class HardswishImpl(Module):
     """Weights each element by its own hard sigmoid."""
 
     _cpp_name = "torch::nn::HardswishImpl"
-    _constructors = (
-        cpp.Overload("options", options_=HardswishOptions),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("options", options_=HardswishOptions), cpp.Overload("values"))
     _option_types = cpp.table({"options": HardswishOptions})
 
     options = cpp.OptionsField[HardswishOptions](HardswishOptions)
@@ -1426,10 +1337,7 @@ class HardswishImpl(Module):
 class RReLUFuncOptions(cpp.Options):
     """The options of rrelu."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     lower = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 0.125)
     upper = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 0.3333333333333333)

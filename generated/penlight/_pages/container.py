@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+from pagebind_runtime import javacpp as cpp
 from pagebind_runtime.javacpp.containers import (
     ModuleDict as _ModuleDict,
     ModuleList as _ModuleList,
@@ -16,7 +17,7 @@ from pagebind_runtime.javacpp.module import Module
 class SequentialImplCloneable(Module):
     """An abstract base of SequentialImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class SequentialImpl(_Sequential, SequentialImplCloneable):
@@ -28,7 +29,7 @@ class SequentialImpl(_Sequential, SequentialImplCloneable):
 class ModuleListImplCloneable(Module):
     """An abstract base of ModuleListImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class ModuleListImpl(_ModuleList, ModuleListImplCloneable):
@@ -40,7 +41,7 @@ class ModuleListImpl(_ModuleList, ModuleListImplCloneable):
 class ModuleDictImplCloneable(Module):
     """An abstract base of ModuleDictImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class ModuleDictImpl(_ModuleDict, ModuleDictImplCloneable):
@@ -52,7 +53,7 @@ class ModuleDictImpl(_ModuleDict, ModuleDictImplCloneable):
 class ParameterListImplCloneable(Module):
     """An abstract base of ParameterListImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class ParameterListImpl(_ParameterList, ParameterListImplCloneable):
@@ -64,7 +65,7 @@ class ParameterListImpl(_ParameterList, ParameterListImplCloneable):
 class ParameterDictImplCloneable(Module):
     """An abstract base of ParameterDictImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class ParameterDictImpl(_ParameterDict, ParameterDictImplCloneable):

@@ -16,12 +16,9 @@ from ._common import TensorOptional
 
 
 class PairwiseDistanceOptions(cpp.Options):
-    """The options of PairwiseDistanceImpl, pairwise_distance."""
+    """The options of PairwiseDistanceImpl and pairwise_distance."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     p = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 2.0)
     eps = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 1e-06)
@@ -43,16 +40,15 @@ class PairwiseDistanceOptions(cpp.Options):
 class PairwiseDistanceImplCloneable(Module):
     """An abstract base of PairwiseDistanceImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class PairwiseDistanceImpl(PairwiseDistanceImplCloneable):
     """The `p`-norm of `x1 - x2 + eps` along the last dimension."""
 
     _cpp_name = "torch::nn::PairwiseDistanceImpl"
-    _constructors = (
-        cpp.Overload("options", options_=PairwiseDistanceOptions),
-        cpp.Overload("values"),
+    _constructors = cpp.overloads(
+        cpp.Overload("options", options_=PairwiseDistanceOptions), cpp.Overload("values")
     )
     _option_types = cpp.table({"options": PairwiseDistanceOptions})
 
@@ -89,12 +85,9 @@ class PairwiseDistanceImpl(PairwiseDistanceImplCloneable):
 
 
 class CosineSimilarityOptions(cpp.Options):
-    """The options of CosineSimilarityImpl, cosine_similarity."""
+    """The options of CosineSimilarityImpl and cosine_similarity."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     dim = cpp.Field[cpp.LongPointer, int](cpp.LONG, 1)
     eps = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 1e-08)
@@ -115,16 +108,15 @@ class CosineSimilarityOptions(cpp.Options):
 class CosineSimilarityImplCloneable(Module):
     """An abstract base of CosineSimilarityImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class CosineSimilarityImpl(CosineSimilarityImplCloneable):
     """The cosine of the angle between `x1` and `x2` along `dim`. Each length counts as at least `eps`."""
 
     _cpp_name = "torch::nn::CosineSimilarityImpl"
-    _constructors = (
-        cpp.Overload("options", options_=CosineSimilarityOptions),
-        cpp.Overload("values"),
+    _constructors = cpp.overloads(
+        cpp.Overload("options", options_=CosineSimilarityOptions), cpp.Overload("values")
     )
     _option_types = cpp.table({"options": CosineSimilarityOptions})
 
@@ -161,10 +153,7 @@ class CosineSimilarityImpl(CosineSimilarityImplCloneable):
 class NormalizeFuncOptions(cpp.Options):
     """The options of normalize."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     p = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 2.0)
     dim = cpp.Field[cpp.LongPointer, int](cpp.LONG, 1)

@@ -15,14 +15,12 @@ from .._ops import dropout as dropout_ops
 
 
 class DropoutOptions(cpp.Options):
-    """The options of DropoutImpl, Dropout2dImpl, Dropout3dImpl, AlphaDropoutImpl, FeatureAlphaDropoutImpl,
-    dropout, dropout2d, dropout3d, alpha_dropout, feature_alpha_dropout.
+    """The options of DropoutImpl and Dropout2dImpl and Dropout3dImpl and AlphaDropoutImpl and
+    FeatureAlphaDropoutImpl and dropout and dropout2d and dropout3d and alpha_dropout and
+    feature_alpha_dropout.
     """
 
-    _constructors = (
-        cpp.Overload("values", p=cpp.DOUBLE),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("values", p=cpp.DOUBLE), cpp.Overload("values"))
 
     p = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 0.5)
     inplace = cpp.Field[cpp.BoolPointer, bool](cpp.BOOLEAN, False)
@@ -43,14 +41,14 @@ class DropoutOptions(cpp.Options):
 class DropoutImplCloneable(Module):
     """An abstract base of DropoutImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class DropoutImplBase(DropoutImplCloneable):
     """The C++ base of DropoutImpl."""
 
     _cpp_name = "torch::nn::detail::_DropoutNd<torch::nn::DropoutImpl>"
-    _constructors = (
+    _constructors = cpp.overloads(
         cpp.Overload("values", p=cpp.DOUBLE),
         cpp.Overload("options", options_=DropoutOptions),
         cpp.Overload("values"),
@@ -90,7 +88,7 @@ class DropoutImpl(DropoutImplBase):
     """Zeroes each element with probability `p` when training, and scales the rest to keep the mean."""
 
     _cpp_name = "torch::nn::DropoutImpl"
-    _constructors = (
+    _constructors = cpp.overloads(
         cpp.Overload("values", p=cpp.DOUBLE),
         cpp.Overload("options", options_=DropoutOptions),
         cpp.Overload("values"),
@@ -123,14 +121,14 @@ class DropoutImpl(DropoutImplBase):
 class Dropout2dImplCloneable(Module):
     """An abstract base of Dropout2dImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class Dropout2dImplBase(Dropout2dImplCloneable):
     """The C++ base of Dropout2dImpl."""
 
     _cpp_name = "torch::nn::detail::_DropoutNd<torch::nn::Dropout2dImpl>"
-    _constructors = (
+    _constructors = cpp.overloads(
         cpp.Overload("values", p=cpp.DOUBLE),
         cpp.Overload("options", options_=DropoutOptions),
         cpp.Overload("values"),
@@ -170,7 +168,7 @@ class Dropout2dImpl(Dropout2dImplBase):
     """Zeroes each 2-D channel with probability `p` when training."""
 
     _cpp_name = "torch::nn::Dropout2dImpl"
-    _constructors = (
+    _constructors = cpp.overloads(
         cpp.Overload("values", p=cpp.DOUBLE),
         cpp.Overload("options", options_=DropoutOptions),
         cpp.Overload("values"),
@@ -203,14 +201,14 @@ class Dropout2dImpl(Dropout2dImplBase):
 class Dropout3dImplCloneable(Module):
     """An abstract base of Dropout3dImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class Dropout3dImplBase(Dropout3dImplCloneable):
     """The C++ base of Dropout3dImpl."""
 
     _cpp_name = "torch::nn::detail::_DropoutNd<torch::nn::Dropout3dImpl>"
-    _constructors = (
+    _constructors = cpp.overloads(
         cpp.Overload("values", p=cpp.DOUBLE),
         cpp.Overload("options", options_=DropoutOptions),
         cpp.Overload("values"),
@@ -250,7 +248,7 @@ class Dropout3dImpl(Dropout3dImplBase):
     """Zeroes each 3-D channel with probability `p` when training."""
 
     _cpp_name = "torch::nn::Dropout3dImpl"
-    _constructors = (
+    _constructors = cpp.overloads(
         cpp.Overload("values", p=cpp.DOUBLE),
         cpp.Overload("options", options_=DropoutOptions),
         cpp.Overload("values"),
@@ -283,14 +281,14 @@ class Dropout3dImpl(Dropout3dImplBase):
 class AlphaDropoutImplCloneable(Module):
     """An abstract base of AlphaDropoutImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class AlphaDropoutImplBase(AlphaDropoutImplCloneable):
     """The C++ base of AlphaDropoutImpl."""
 
     _cpp_name = "torch::nn::detail::_DropoutNd<torch::nn::AlphaDropoutImpl>"
-    _constructors = (
+    _constructors = cpp.overloads(
         cpp.Overload("values", p=cpp.DOUBLE),
         cpp.Overload("options", options_=DropoutOptions),
         cpp.Overload("values"),
@@ -330,7 +328,7 @@ class AlphaDropoutImpl(AlphaDropoutImplBase):
     """Dropout for SELU networks: it keeps a mean of 0 and a variance of 1."""
 
     _cpp_name = "torch::nn::AlphaDropoutImpl"
-    _constructors = (
+    _constructors = cpp.overloads(
         cpp.Overload("values", p=cpp.DOUBLE),
         cpp.Overload("options", options_=DropoutOptions),
         cpp.Overload("values"),
@@ -363,14 +361,14 @@ class AlphaDropoutImpl(AlphaDropoutImplBase):
 class FeatureAlphaDropoutImplCloneable(Module):
     """An abstract base of FeatureAlphaDropoutImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class FeatureAlphaDropoutImplBase(FeatureAlphaDropoutImplCloneable):
     """The C++ base of FeatureAlphaDropoutImpl."""
 
     _cpp_name = "torch::nn::detail::_DropoutNd<torch::nn::FeatureAlphaDropoutImpl>"
-    _constructors = (
+    _constructors = cpp.overloads(
         cpp.Overload("values", p=cpp.DOUBLE),
         cpp.Overload("options", options_=DropoutOptions),
         cpp.Overload("values"),
@@ -410,7 +408,7 @@ class FeatureAlphaDropoutImpl(FeatureAlphaDropoutImplBase):
     """Alpha dropout of whole channels."""
 
     _cpp_name = "torch::nn::FeatureAlphaDropoutImpl"
-    _constructors = (
+    _constructors = cpp.overloads(
         cpp.Overload("values", p=cpp.DOUBLE),
         cpp.Overload("options", options_=DropoutOptions),
         cpp.Overload("values"),
@@ -443,10 +441,7 @@ class FeatureAlphaDropoutImpl(FeatureAlphaDropoutImplBase):
 class AlphaDropoutFuncOptions(cpp.Options):
     """The options of alpha_dropout."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     p = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 0.5)
     training = cpp.Field[cpp.BoolPointer, bool](cpp.BOOLEAN, False)
@@ -468,10 +463,7 @@ class AlphaDropoutFuncOptions(cpp.Options):
 class DropoutFuncOptions(cpp.Options):
     """The options of dropout."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     p = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 0.5)
     training = cpp.Field[cpp.BoolPointer, bool](cpp.BOOLEAN, True)
@@ -493,10 +485,7 @@ class DropoutFuncOptions(cpp.Options):
 class FeatureAlphaDropoutFuncOptions(cpp.Options):
     """The options of feature_alpha_dropout."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     p = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 0.5)
     training = cpp.Field[cpp.BoolPointer, bool](cpp.BOOLEAN, False)

@@ -20,7 +20,7 @@ from ._common import DoubleOptional, EmbeddingBagMode, LongOptional
 class EmbeddingOptions(cpp.Options):
     """The options of EmbeddingImpl."""
 
-    _constructors = (cpp.Overload("values", num_embeddings=cpp.LONG, embedding_dim=cpp.LONG),)
+    _constructors = cpp.overloads(cpp.Overload("values", num_embeddings=cpp.LONG, embedding_dim=cpp.LONG))
 
     num_embeddings = cpp.Field[cpp.LongPointer, int](cpp.LONG)
     embedding_dim = cpp.Field[cpp.LongPointer, int](cpp.LONG)
@@ -44,14 +44,14 @@ class EmbeddingOptions(cpp.Options):
 class EmbeddingImplCloneable(Module):
     """An abstract base of EmbeddingImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class EmbeddingImpl(EmbeddingImplCloneable):
     """A table of `num_embeddings` vectors, looked up by index."""
 
     _cpp_name = "torch::nn::EmbeddingImpl"
-    _constructors = (
+    _constructors = cpp.overloads(
         cpp.Overload("values", num_embeddings=cpp.LONG, embedding_dim=cpp.LONG),
         cpp.Overload("options", options_=EmbeddingOptions),
     )
@@ -129,7 +129,7 @@ class EmbeddingImpl(EmbeddingImplCloneable):
 class EmbeddingBagOptions(cpp.Options):
     """The options of EmbeddingBagImpl."""
 
-    _constructors = (cpp.Overload("values", num_embeddings=cpp.LONG, embedding_dim=cpp.LONG),)
+    _constructors = cpp.overloads(cpp.Overload("values", num_embeddings=cpp.LONG, embedding_dim=cpp.LONG))
 
     num_embeddings = cpp.Field[cpp.LongPointer, int](cpp.LONG)
     embedding_dim = cpp.Field[cpp.LongPointer, int](cpp.LONG)
@@ -155,14 +155,14 @@ class EmbeddingBagOptions(cpp.Options):
 class EmbeddingBagImplCloneable(Module):
     """An abstract base of EmbeddingBagImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class EmbeddingBagImpl(EmbeddingBagImplCloneable):
     """A table of vectors, looked up in bags that are summed, averaged or reduced to their maximum."""
 
     _cpp_name = "torch::nn::EmbeddingBagImpl"
-    _constructors = (
+    _constructors = cpp.overloads(
         cpp.Overload("values", num_embeddings=cpp.LONG, embedding_dim=cpp.LONG),
         cpp.Overload("options", options_=EmbeddingBagOptions),
     )
@@ -253,10 +253,7 @@ class EmbeddingBagImpl(EmbeddingBagImplCloneable):
 class EmbeddingBagFromPretrainedOptions(cpp.Options):
     """The options `torch::nn::EmbeddingBagFromPretrainedOptions`."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     freeze = cpp.Field[cpp.BoolPointer, bool](cpp.BOOLEAN, True)
     max_norm = cpp.Field[DoubleOptional, float | DoubleOptional | None](DoubleOptional, None)
@@ -283,10 +280,7 @@ class EmbeddingBagFromPretrainedOptions(cpp.Options):
 class EmbeddingBagFuncOptions(cpp.Options):
     """The options of embedding_bag."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     offsets = cpp.Field[cpp.TensorReference, TensorLike](cpp.FIELD_TENSOR, None)
     max_norm = cpp.Field[DoubleOptional, float | DoubleOptional | None](DoubleOptional, None)
@@ -314,10 +308,7 @@ class EmbeddingBagFuncOptions(cpp.Options):
 class EmbeddingFromPretrainedOptions(cpp.Options):
     """The options `torch::nn::EmbeddingFromPretrainedOptions`."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     freeze = cpp.Field[cpp.BoolPointer, bool](cpp.BOOLEAN, True)
     padding_idx = cpp.Field[LongOptional, int | LongOptional | None](LongOptional, None)
@@ -342,10 +333,7 @@ class EmbeddingFromPretrainedOptions(cpp.Options):
 class EmbeddingFuncOptions(cpp.Options):
     """The options of embedding."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     padding_idx = cpp.Field[LongOptional, int | LongOptional | None](LongOptional, None)
     max_norm = cpp.Field[DoubleOptional, float | DoubleOptional | None](DoubleOptional, None)

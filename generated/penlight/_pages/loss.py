@@ -17,9 +17,9 @@ from ._common import KLDivLossReduction, LossReduction, kBatchMean, kMean, kNone
 
 
 class L1LossOptions(cpp.Options):
-    """The options of L1LossImpl, l1_loss."""
+    """The options of L1LossImpl and l1_loss."""
 
-    _constructors = (
+    _constructors = cpp.overloads(
         cpp.ALLOCATOR,
         cpp.Overload("values"),
         cpp.Overload("values", reduction=kNone),
@@ -54,17 +54,14 @@ class L1LossOptions(cpp.Options):
 class L1LossImplCloneable(Module):
     """An abstract base of L1LossImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class L1LossImpl(L1LossImplCloneable):
     """The absolute difference between `input` and `target`."""
 
     _cpp_name = "torch::nn::L1LossImpl"
-    _constructors = (
-        cpp.Overload("options", options_=L1LossOptions),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("options", options_=L1LossOptions), cpp.Overload("values"))
     _option_types = cpp.table({"options": L1LossOptions})
 
     options = cpp.OptionsField[L1LossOptions](L1LossOptions)
@@ -94,9 +91,9 @@ class L1LossImpl(L1LossImplCloneable):
 
 
 class MSELossOptions(cpp.Options):
-    """The options of MSELossImpl, mse_loss."""
+    """The options of MSELossImpl and mse_loss."""
 
-    _constructors = (
+    _constructors = cpp.overloads(
         cpp.ALLOCATOR,
         cpp.Overload("values"),
         cpp.Overload("values", reduction=kNone),
@@ -131,17 +128,14 @@ class MSELossOptions(cpp.Options):
 class MSELossImplCloneable(Module):
     """An abstract base of MSELossImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class MSELossImpl(MSELossImplCloneable):
     """The squared difference between `input` and `target`."""
 
     _cpp_name = "torch::nn::MSELossImpl"
-    _constructors = (
-        cpp.Overload("options", options_=MSELossOptions),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("options", options_=MSELossOptions), cpp.Overload("values"))
     _option_types = cpp.table({"options": MSELossOptions})
 
     options = cpp.OptionsField[MSELossOptions](MSELossOptions)
@@ -171,9 +165,9 @@ class MSELossImpl(MSELossImplCloneable):
 
 
 class SmoothL1LossOptions(cpp.Options):
-    """The options of SmoothL1LossImpl, smooth_l1_loss."""
+    """The options of SmoothL1LossImpl and smooth_l1_loss."""
 
-    _constructors = (
+    _constructors = cpp.overloads(
         cpp.ALLOCATOR,
         cpp.Overload("values"),
         cpp.Overload("values", reduction=kNone),
@@ -209,23 +203,22 @@ class SmoothL1LossOptions(cpp.Options):
 class SmoothL1LossImplCloneable(Module):
     """An abstract base of SmoothL1LossImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class SmoothL1LossImpl(SmoothL1LossImplCloneable):
     """The absolute difference, rounded into a parabola within `beta` of zero."""
 
     _cpp_name = "torch::nn::SmoothL1LossImpl"
-    _constructors = (
-        cpp.Overload("options", options_=SmoothL1LossOptions),
-        cpp.Overload("values"),
+    _constructors = cpp.overloads(
+        cpp.Overload("options", options=SmoothL1LossOptions), cpp.Overload("values")
     )
     _option_types = cpp.table({"options": SmoothL1LossOptions})
 
     options = cpp.OptionsField[SmoothL1LossOptions](SmoothL1LossOptions)
 
     @overload
-    def __init__(self, options_: SmoothL1LossOptions) -> None: ...
+    def __init__(self, options: SmoothL1LossOptions) -> None: ...
 
     @overload
     def __init__(self) -> None: ...
@@ -249,9 +242,9 @@ class SmoothL1LossImpl(SmoothL1LossImplCloneable):
 
 
 class HuberLossOptions(cpp.Options):
-    """The options of HuberLossImpl, huber_loss."""
+    """The options of HuberLossImpl and huber_loss."""
 
-    _constructors = (
+    _constructors = cpp.overloads(
         cpp.ALLOCATOR,
         cpp.Overload("values"),
         cpp.Overload("values", reduction=kNone),
@@ -287,17 +280,14 @@ class HuberLossOptions(cpp.Options):
 class HuberLossImplCloneable(Module):
     """An abstract base of HuberLossImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class HuberLossImpl(HuberLossImplCloneable):
     """Half the squared difference up to `delta`, continued as a straight line."""
 
     _cpp_name = "torch::nn::HuberLossImpl"
-    _constructors = (
-        cpp.Overload("options", options_=HuberLossOptions),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("options", options_=HuberLossOptions), cpp.Overload("values"))
     _option_types = cpp.table({"options": HuberLossOptions})
 
     options = cpp.OptionsField[HuberLossOptions](HuberLossOptions)
@@ -327,12 +317,9 @@ class HuberLossImpl(HuberLossImplCloneable):
 
 
 class BCELossOptions(cpp.Options):
-    """The options of BCELossImpl, binary_cross_entropy."""
+    """The options of BCELossImpl and binary_cross_entropy."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     weight = cpp.Field[cpp.TensorReference, TensorLike](cpp.FIELD_TENSOR, None)
     reduction = cpp.Field[LossReduction, cpp.Choice](LossReduction, "mean")
@@ -353,17 +340,14 @@ class BCELossOptions(cpp.Options):
 class BCELossImplCloneable(Module):
     """An abstract base of BCELossImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class BCELossImpl(BCELossImplCloneable):
     """The cross entropy between probabilities `input` and `target`. Each logarithm is floored at -100."""
 
     _cpp_name = "torch::nn::BCELossImpl"
-    _constructors = (
-        cpp.Overload("options", options_=BCELossOptions),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("options", options_=BCELossOptions), cpp.Overload("values"))
     _option_types = cpp.table({"options": BCELossOptions})
 
     options = cpp.OptionsField[BCELossOptions](BCELossOptions)
@@ -399,12 +383,9 @@ class BCELossImpl(BCELossImplCloneable):
 
 
 class BCEWithLogitsLossOptions(cpp.Options):
-    """The options of BCEWithLogitsLossImpl, binary_cross_entropy_with_logits."""
+    """The options of BCEWithLogitsLossImpl and binary_cross_entropy_with_logits."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     weight = cpp.Field[cpp.TensorReference, TensorLike](cpp.FIELD_TENSOR, None)
     reduction = cpp.Field[LossReduction, cpp.Choice](LossReduction, "mean")
@@ -426,16 +407,15 @@ class BCEWithLogitsLossOptions(cpp.Options):
 class BCEWithLogitsLossImplCloneable(Module):
     """An abstract base of BCEWithLogitsLossImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class BCEWithLogitsLossImpl(BCEWithLogitsLossImplCloneable):
     """The cross entropy between `sigmoid(input)` and `target`. `pos_weight` scales the positive term."""
 
     _cpp_name = "torch::nn::BCEWithLogitsLossImpl"
-    _constructors = (
-        cpp.Overload("options", options_=BCEWithLogitsLossOptions),
-        cpp.Overload("values"),
+    _constructors = cpp.overloads(
+        cpp.Overload("options", options_=BCEWithLogitsLossOptions), cpp.Overload("values")
     )
     _option_types = cpp.table({"options": BCEWithLogitsLossOptions})
 
@@ -479,9 +459,9 @@ class BCEWithLogitsLossImpl(BCEWithLogitsLossImplCloneable):
 
 
 class KLDivLossOptions(cpp.Options):
-    """The options of KLDivLossImpl, kl_div."""
+    """The options of KLDivLossImpl and kl_div."""
 
-    _constructors = (
+    _constructors = cpp.overloads(
         cpp.ALLOCATOR,
         cpp.Overload("values"),
         cpp.Overload("values", reduction=kNone),
@@ -521,7 +501,7 @@ class KLDivLossOptions(cpp.Options):
 class KLDivLossImplCloneable(Module):
     """An abstract base of KLDivLossImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class KLDivLossImpl(KLDivLossImplCloneable):
@@ -531,10 +511,7 @@ class KLDivLossImpl(KLDivLossImplCloneable):
     """
 
     _cpp_name = "torch::nn::KLDivLossImpl"
-    _constructors = (
-        cpp.Overload("options", options_=KLDivLossOptions),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("options", options_=KLDivLossOptions), cpp.Overload("values"))
     _option_types = cpp.table({"options": KLDivLossOptions})
 
     options = cpp.OptionsField[KLDivLossOptions](KLDivLossOptions)
@@ -564,12 +541,9 @@ class KLDivLossImpl(KLDivLossImplCloneable):
 
 
 class PoissonNLLLossOptions(cpp.Options):
-    """The options of PoissonNLLLossImpl, poisson_nll_loss."""
+    """The options of PoissonNLLLossImpl and poisson_nll_loss."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     log_input = cpp.Field[cpp.BoolPointer, bool](cpp.BOOLEAN, True)
     full = cpp.Field[cpp.BoolPointer, bool](cpp.BOOLEAN, False)
@@ -592,16 +566,15 @@ class PoissonNLLLossOptions(cpp.Options):
 class PoissonNLLLossImplCloneable(Module):
     """An abstract base of PoissonNLLLossImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class PoissonNLLLossImpl(PoissonNLLLossImplCloneable):
     """The negative log-likelihood of counts `target` under Poisson rates. `full` adds Stirling's term."""
 
     _cpp_name = "torch::nn::PoissonNLLLossImpl"
-    _constructors = (
-        cpp.Overload("options", options_=PoissonNLLLossOptions),
-        cpp.Overload("values"),
+    _constructors = cpp.overloads(
+        cpp.Overload("options", options_=PoissonNLLLossOptions), cpp.Overload("values")
     )
     _option_types = cpp.table({"options": PoissonNLLLossOptions})
 
@@ -637,12 +610,9 @@ class PoissonNLLLossImpl(PoissonNLLLossImplCloneable):
 
 
 class GaussianNLLLossOptions(cpp.Options):
-    """The options of GaussianNLLLossImpl, gaussian_nll_loss."""
+    """The options of GaussianNLLLossImpl and gaussian_nll_loss."""
 
-    _constructors = (
-        cpp.ALLOCATOR,
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.ALLOCATOR, cpp.Overload("values"))
 
     full = cpp.Field[cpp.BoolPointer, bool](cpp.BOOLEAN, False)
     eps = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 1e-06)
@@ -667,9 +637,8 @@ class GaussianNLLLossImpl(Module):
     """
 
     _cpp_name = "torch::nn::GaussianNLLLossImpl"
-    _constructors = (
-        cpp.Overload("options", options_=GaussianNLLLossOptions),
-        cpp.Overload("values"),
+    _constructors = cpp.overloads(
+        cpp.Overload("options", options_=GaussianNLLLossOptions), cpp.Overload("values")
     )
     _option_types = cpp.table({"options": GaussianNLLLossOptions})
 

@@ -17,9 +17,9 @@ from ._common import LossReduction, kMean, kNone, kSum
 
 
 class SoftMarginLossOptions(cpp.Options):
-    """The options of SoftMarginLossImpl, soft_margin_loss."""
+    """The options of SoftMarginLossImpl and soft_margin_loss."""
 
-    _constructors = (
+    _constructors = cpp.overloads(
         cpp.ALLOCATOR,
         cpp.Overload("values"),
         cpp.Overload("values", reduction=kNone),
@@ -54,16 +54,15 @@ class SoftMarginLossOptions(cpp.Options):
 class SoftMarginLossImplCloneable(Module):
     """An abstract base of SoftMarginLossImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class SoftMarginLossImpl(SoftMarginLossImplCloneable):
     """The logistic loss, `log(1 + exp(-target * input))`, for targets of 1 and -1."""
 
     _cpp_name = "torch::nn::SoftMarginLossImpl"
-    _constructors = (
-        cpp.Overload("options", options_=SoftMarginLossOptions),
-        cpp.Overload("values"),
+    _constructors = cpp.overloads(
+        cpp.Overload("options", options_=SoftMarginLossOptions), cpp.Overload("values")
     )
     _option_types = cpp.table({"options": SoftMarginLossOptions})
 
@@ -94,12 +93,9 @@ class SoftMarginLossImpl(SoftMarginLossImplCloneable):
 
 
 class MultiLabelSoftMarginLossOptions(cpp.Options):
-    """The options of MultiLabelSoftMarginLossImpl, multilabel_soft_margin_loss."""
+    """The options of MultiLabelSoftMarginLossImpl and multilabel_soft_margin_loss."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     weight = cpp.Field[cpp.TensorReference, TensorLike](cpp.FIELD_TENSOR, None)
     reduction = cpp.Field[LossReduction, cpp.Choice](LossReduction, "mean")
@@ -120,16 +116,15 @@ class MultiLabelSoftMarginLossOptions(cpp.Options):
 class MultiLabelSoftMarginLossImplCloneable(Module):
     """An abstract base of MultiLabelSoftMarginLossImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class MultiLabelSoftMarginLossImpl(MultiLabelSoftMarginLossImplCloneable):
     """The logistic loss of each class against targets of 0 and 1, averaged over the last dimension."""
 
     _cpp_name = "torch::nn::MultiLabelSoftMarginLossImpl"
-    _constructors = (
-        cpp.Overload("options", options_=MultiLabelSoftMarginLossOptions),
-        cpp.Overload("values"),
+    _constructors = cpp.overloads(
+        cpp.Overload("options", options_=MultiLabelSoftMarginLossOptions), cpp.Overload("values")
     )
     _option_types = cpp.table({"options": MultiLabelSoftMarginLossOptions})
 
@@ -166,12 +161,9 @@ class MultiLabelSoftMarginLossImpl(MultiLabelSoftMarginLossImplCloneable):
 
 
 class HingeEmbeddingLossOptions(cpp.Options):
-    """The options of HingeEmbeddingLossImpl, hinge_embedding_loss."""
+    """The options of HingeEmbeddingLossImpl and hinge_embedding_loss."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     margin = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 1.0)
     reduction = cpp.Field[LossReduction, cpp.Choice](LossReduction, "mean")
@@ -192,16 +184,15 @@ class HingeEmbeddingLossOptions(cpp.Options):
 class HingeEmbeddingLossImplCloneable(Module):
     """An abstract base of HingeEmbeddingLossImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class HingeEmbeddingLossImpl(HingeEmbeddingLossImplCloneable):
     """The distance `input` where `target` is 1, and its shortfall from `margin` where `target` is -1."""
 
     _cpp_name = "torch::nn::HingeEmbeddingLossImpl"
-    _constructors = (
-        cpp.Overload("options", options_=HingeEmbeddingLossOptions),
-        cpp.Overload("values"),
+    _constructors = cpp.overloads(
+        cpp.Overload("options", options_=HingeEmbeddingLossOptions), cpp.Overload("values")
     )
     _option_types = cpp.table({"options": HingeEmbeddingLossOptions})
 
@@ -233,12 +224,9 @@ class HingeEmbeddingLossImpl(HingeEmbeddingLossImplCloneable):
 
 
 class MarginRankingLossOptions(cpp.Options):
-    """The options of MarginRankingLossImpl, margin_ranking_loss."""
+    """The options of MarginRankingLossImpl and margin_ranking_loss."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     margin = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 0.0)
     reduction = cpp.Field[LossReduction, cpp.Choice](LossReduction, "mean")
@@ -259,16 +247,15 @@ class MarginRankingLossOptions(cpp.Options):
 class MarginRankingLossImplCloneable(Module):
     """An abstract base of MarginRankingLossImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class MarginRankingLossImpl(MarginRankingLossImplCloneable):
     """How far `input1` is from leading `input2` by `margin`; from trailing it where `target` is -1."""
 
     _cpp_name = "torch::nn::MarginRankingLossImpl"
-    _constructors = (
-        cpp.Overload("options", options_=MarginRankingLossOptions),
-        cpp.Overload("values"),
+    _constructors = cpp.overloads(
+        cpp.Overload("options", options_=MarginRankingLossOptions), cpp.Overload("values")
     )
     _option_types = cpp.table({"options": MarginRankingLossOptions})
 
@@ -304,12 +291,9 @@ class MarginRankingLossImpl(MarginRankingLossImplCloneable):
 
 
 class CosineEmbeddingLossOptions(cpp.Options):
-    """The options of CosineEmbeddingLossImpl, cosine_embedding_loss."""
+    """The options of CosineEmbeddingLossImpl and cosine_embedding_loss."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     margin = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 0.0)
     reduction = cpp.Field[LossReduction, cpp.Choice](LossReduction, "mean")
@@ -330,7 +314,7 @@ class CosineEmbeddingLossOptions(cpp.Options):
 class CosineEmbeddingLossImplCloneable(Module):
     """An abstract base of CosineEmbeddingLossImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class CosineEmbeddingLossImpl(CosineEmbeddingLossImplCloneable):
@@ -339,9 +323,8 @@ class CosineEmbeddingLossImpl(CosineEmbeddingLossImplCloneable):
     """
 
     _cpp_name = "torch::nn::CosineEmbeddingLossImpl"
-    _constructors = (
-        cpp.Overload("options", options_=CosineEmbeddingLossOptions),
-        cpp.Overload("values"),
+    _constructors = cpp.overloads(
+        cpp.Overload("options", options_=CosineEmbeddingLossOptions), cpp.Overload("values")
     )
     _option_types = cpp.table({"options": CosineEmbeddingLossOptions})
 
@@ -375,12 +358,9 @@ class CosineEmbeddingLossImpl(CosineEmbeddingLossImplCloneable):
 
 
 class TripletMarginLossOptions(cpp.Options):
-    """The options of TripletMarginLossImpl, triplet_margin_loss."""
+    """The options of TripletMarginLossImpl and triplet_margin_loss."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     margin = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 1.0)
     p = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 2.0)
@@ -404,7 +384,7 @@ class TripletMarginLossOptions(cpp.Options):
 class TripletMarginLossImplCloneable(Module):
     """An abstract base of TripletMarginLossImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class TripletMarginLossImpl(TripletMarginLossImplCloneable):
@@ -413,9 +393,8 @@ class TripletMarginLossImpl(TripletMarginLossImplCloneable):
     """
 
     _cpp_name = "torch::nn::TripletMarginLossImpl"
-    _constructors = (
-        cpp.Overload("options", options_=TripletMarginLossOptions),
-        cpp.Overload("values"),
+    _constructors = cpp.overloads(
+        cpp.Overload("options", options_=TripletMarginLossOptions), cpp.Overload("values")
     )
     _option_types = cpp.table({"options": TripletMarginLossOptions})
 
@@ -462,12 +441,9 @@ class TripletMarginLossImpl(TripletMarginLossImplCloneable):
 
 
 class TripletMarginWithDistanceLossOptions(cpp.Options):
-    """The options of TripletMarginWithDistanceLossImpl, triplet_margin_with_distance_loss."""
+    """The options of TripletMarginWithDistanceLossImpl and triplet_margin_with_distance_loss."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     distance_function = cpp.Field[cpp.Reference, Callable[..., Any] | None](cpp.Nullable(cpp.FUNCTION), None)
     margin = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 1.0)
@@ -490,7 +466,7 @@ class TripletMarginWithDistanceLossOptions(cpp.Options):
 class TripletMarginWithDistanceLossImplCloneable(Module):
     """An abstract base of TripletMarginWithDistanceLossImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class TripletMarginWithDistanceLossImpl(TripletMarginWithDistanceLossImplCloneable):
@@ -499,9 +475,8 @@ class TripletMarginWithDistanceLossImpl(TripletMarginWithDistanceLossImplCloneab
     """
 
     _cpp_name = "torch::nn::TripletMarginWithDistanceLossImpl"
-    _constructors = (
-        cpp.Overload("options", options_=TripletMarginWithDistanceLossOptions),
-        cpp.Overload("values"),
+    _constructors = cpp.overloads(
+        cpp.Overload("options", options_=TripletMarginWithDistanceLossOptions), cpp.Overload("values")
     )
     _option_types = cpp.table({"options": TripletMarginWithDistanceLossOptions})
 

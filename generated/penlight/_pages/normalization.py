@@ -20,9 +20,9 @@ from ._common import DoubleOptional
 
 
 class BatchNormOptions(cpp.Options):
-    """The options of BatchNorm1dImpl, BatchNorm2dImpl, BatchNorm3dImpl."""
+    """The options of BatchNorm1dImpl and BatchNorm2dImpl and BatchNorm3dImpl."""
 
-    _constructors = (cpp.Overload("values", num_features=cpp.LONG),)
+    _constructors = cpp.overloads(cpp.Overload("values", num_features=cpp.LONG))
 
     num_features = cpp.Field[cpp.LongPointer, int](cpp.LONG)
     eps = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 1e-05)
@@ -43,14 +43,14 @@ class BatchNormOptions(cpp.Options):
 class BatchNorm1dImplCloneable(Module):
     """An abstract base of BatchNorm1dImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class BatchNorm1dImplBaseBase(BatchNorm1dImplCloneable):
     """The C++ base of BatchNorm1dImpl."""
 
     _cpp_name = "torch::nn::NormImplBase<1,torch::nn::BatchNorm1dImpl,torch::nn::BatchNormOptions>"
-    _constructors = ()
+    _constructors = cpp.overloads()
     _option_types = cpp.table({"options": BatchNormOptions})
     _absent = cpp.table({"dtype": None, "bias": True})
 
@@ -108,7 +108,7 @@ class BatchNorm1dImplBase(BatchNorm1dImplBaseBase):
     """The C++ base of BatchNorm1dImpl."""
 
     _cpp_name = "torch::nn::BatchNormImplBase<1,torch::nn::BatchNorm1dImpl>"
-    _constructors = ()
+    _constructors = cpp.overloads()
 
     def forward(self, input: TensorLike) -> TensorOrArray:
         options = self._read()
@@ -147,7 +147,7 @@ class BatchNorm1dImpl(BatchNorm1dImplBase):
     """
 
     _cpp_name = "torch::nn::BatchNorm1dImpl"
-    _constructors = (cpp.Overload("options", options_=BatchNormOptions),)
+    _constructors = cpp.overloads(cpp.Overload("options", options_=BatchNormOptions))
 
     @overload
     def __init__(self, options_: BatchNormOptions) -> None: ...
@@ -165,14 +165,14 @@ class BatchNorm1dImpl(BatchNorm1dImplBase):
 class BatchNorm2dImplCloneable(Module):
     """An abstract base of BatchNorm2dImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class BatchNorm2dImplBaseBase(BatchNorm2dImplCloneable):
     """The C++ base of BatchNorm2dImpl."""
 
     _cpp_name = "torch::nn::NormImplBase<2,torch::nn::BatchNorm2dImpl,torch::nn::BatchNormOptions>"
-    _constructors = ()
+    _constructors = cpp.overloads()
     _option_types = cpp.table({"options": BatchNormOptions})
     _absent = cpp.table({"dtype": None, "bias": True})
 
@@ -230,7 +230,7 @@ class BatchNorm2dImplBase(BatchNorm2dImplBaseBase):
     """The C++ base of BatchNorm2dImpl."""
 
     _cpp_name = "torch::nn::BatchNormImplBase<2,torch::nn::BatchNorm2dImpl>"
-    _constructors = ()
+    _constructors = cpp.overloads()
 
     def forward(self, input: TensorLike) -> TensorOrArray:
         options = self._read()
@@ -269,7 +269,7 @@ class BatchNorm2dImpl(BatchNorm2dImplBase):
     """
 
     _cpp_name = "torch::nn::BatchNorm2dImpl"
-    _constructors = (cpp.Overload("options", options_=BatchNormOptions),)
+    _constructors = cpp.overloads(cpp.Overload("options", options_=BatchNormOptions))
 
     @overload
     def __init__(self, options_: BatchNormOptions) -> None: ...
@@ -287,14 +287,14 @@ class BatchNorm2dImpl(BatchNorm2dImplBase):
 class BatchNorm3dImplCloneable(Module):
     """An abstract base of BatchNorm3dImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class BatchNorm3dImplBaseBase(BatchNorm3dImplCloneable):
     """The C++ base of BatchNorm3dImpl."""
 
     _cpp_name = "torch::nn::NormImplBase<3,torch::nn::BatchNorm3dImpl,torch::nn::BatchNormOptions>"
-    _constructors = ()
+    _constructors = cpp.overloads()
     _option_types = cpp.table({"options": BatchNormOptions})
     _absent = cpp.table({"dtype": None, "bias": True})
 
@@ -352,7 +352,7 @@ class BatchNorm3dImplBase(BatchNorm3dImplBaseBase):
     """The C++ base of BatchNorm3dImpl."""
 
     _cpp_name = "torch::nn::BatchNormImplBase<3,torch::nn::BatchNorm3dImpl>"
-    _constructors = ()
+    _constructors = cpp.overloads()
 
     def forward(self, input: TensorLike) -> TensorOrArray:
         options = self._read()
@@ -391,7 +391,7 @@ class BatchNorm3dImpl(BatchNorm3dImplBase):
     """
 
     _cpp_name = "torch::nn::BatchNorm3dImpl"
-    _constructors = (cpp.Overload("options", options_=BatchNormOptions),)
+    _constructors = cpp.overloads(cpp.Overload("options", options_=BatchNormOptions))
 
     @overload
     def __init__(self, options_: BatchNormOptions) -> None: ...
@@ -407,9 +407,9 @@ class BatchNorm3dImpl(BatchNorm3dImplBase):
 
 
 class InstanceNormOptions(cpp.Options):
-    """The options of InstanceNorm1dImpl, InstanceNorm2dImpl, InstanceNorm3dImpl."""
+    """The options of InstanceNorm1dImpl and InstanceNorm2dImpl and InstanceNorm3dImpl."""
 
-    _constructors = (cpp.Overload("values", num_features=cpp.LONG),)
+    _constructors = cpp.overloads(cpp.Overload("values", num_features=cpp.LONG))
 
     num_features = cpp.Field[cpp.LongPointer, int](cpp.LONG)
     eps = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 1e-05)
@@ -430,14 +430,14 @@ class InstanceNormOptions(cpp.Options):
 class InstanceNorm1dImplCloneable(Module):
     """An abstract base of InstanceNorm1dImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class InstanceNorm1dImplBaseBase(InstanceNorm1dImplCloneable):
     """The C++ base of InstanceNorm1dImpl."""
 
     _cpp_name = "torch::nn::NormImplBase<1,torch::nn::InstanceNorm1dImpl,torch::nn::InstanceNormOptions>"
-    _constructors = ()
+    _constructors = cpp.overloads()
     _option_types = cpp.table({"options": InstanceNormOptions})
     _absent = cpp.table({"dtype": None, "bias": True})
 
@@ -495,7 +495,7 @@ class InstanceNorm1dImplBase(InstanceNorm1dImplBaseBase):
     """The C++ base of InstanceNorm1dImpl."""
 
     _cpp_name = "torch::nn::InstanceNormImpl<1,torch::nn::InstanceNorm1dImpl>"
-    _constructors = ()
+    _constructors = cpp.overloads()
 
     def forward(self, input: TensorLike) -> TensorOrArray:
         options = self._read()
@@ -522,7 +522,7 @@ class InstanceNorm1dImpl(InstanceNorm1dImplBase):
     """Normalises each channel of each sample over 1 spatial dimensions."""
 
     _cpp_name = "torch::nn::InstanceNorm1dImpl"
-    _constructors = (cpp.Overload("options", options_=InstanceNormOptions),)
+    _constructors = cpp.overloads(cpp.Overload("options", options_=InstanceNormOptions))
 
     @overload
     def __init__(self, options_: InstanceNormOptions) -> None: ...
@@ -540,14 +540,14 @@ class InstanceNorm1dImpl(InstanceNorm1dImplBase):
 class InstanceNorm2dImplCloneable(Module):
     """An abstract base of InstanceNorm2dImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class InstanceNorm2dImplBaseBase(InstanceNorm2dImplCloneable):
     """The C++ base of InstanceNorm2dImpl."""
 
     _cpp_name = "torch::nn::NormImplBase<2,torch::nn::InstanceNorm2dImpl,torch::nn::InstanceNormOptions>"
-    _constructors = ()
+    _constructors = cpp.overloads()
     _option_types = cpp.table({"options": InstanceNormOptions})
     _absent = cpp.table({"dtype": None, "bias": True})
 
@@ -605,7 +605,7 @@ class InstanceNorm2dImplBase(InstanceNorm2dImplBaseBase):
     """The C++ base of InstanceNorm2dImpl."""
 
     _cpp_name = "torch::nn::InstanceNormImpl<2,torch::nn::InstanceNorm2dImpl>"
-    _constructors = ()
+    _constructors = cpp.overloads()
 
     def forward(self, input: TensorLike) -> TensorOrArray:
         options = self._read()
@@ -632,7 +632,7 @@ class InstanceNorm2dImpl(InstanceNorm2dImplBase):
     """Normalises each channel of each sample over 2 spatial dimensions."""
 
     _cpp_name = "torch::nn::InstanceNorm2dImpl"
-    _constructors = (cpp.Overload("options", options_=InstanceNormOptions),)
+    _constructors = cpp.overloads(cpp.Overload("options", options_=InstanceNormOptions))
 
     @overload
     def __init__(self, options_: InstanceNormOptions) -> None: ...
@@ -650,14 +650,14 @@ class InstanceNorm2dImpl(InstanceNorm2dImplBase):
 class InstanceNorm3dImplCloneable(Module):
     """An abstract base of InstanceNorm3dImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class InstanceNorm3dImplBaseBase(InstanceNorm3dImplCloneable):
     """The C++ base of InstanceNorm3dImpl."""
 
     _cpp_name = "torch::nn::NormImplBase<3,torch::nn::InstanceNorm3dImpl,torch::nn::InstanceNormOptions>"
-    _constructors = ()
+    _constructors = cpp.overloads()
     _option_types = cpp.table({"options": InstanceNormOptions})
     _absent = cpp.table({"dtype": None, "bias": True})
 
@@ -715,7 +715,7 @@ class InstanceNorm3dImplBase(InstanceNorm3dImplBaseBase):
     """The C++ base of InstanceNorm3dImpl."""
 
     _cpp_name = "torch::nn::InstanceNormImpl<3,torch::nn::InstanceNorm3dImpl>"
-    _constructors = ()
+    _constructors = cpp.overloads()
 
     def forward(self, input: TensorLike) -> TensorOrArray:
         options = self._read()
@@ -742,7 +742,7 @@ class InstanceNorm3dImpl(InstanceNorm3dImplBase):
     """Normalises each channel of each sample over 3 spatial dimensions."""
 
     _cpp_name = "torch::nn::InstanceNorm3dImpl"
-    _constructors = (cpp.Overload("options", options_=InstanceNormOptions),)
+    _constructors = cpp.overloads(cpp.Overload("options", options_=InstanceNormOptions))
 
     @overload
     def __init__(self, options_: InstanceNormOptions) -> None: ...
@@ -760,7 +760,7 @@ class InstanceNorm3dImpl(InstanceNorm3dImplBase):
 class GroupNormOptions(cpp.Options):
     """The options of GroupNormImpl."""
 
-    _constructors = (cpp.Overload("values", num_groups=cpp.LONG, num_channels=cpp.LONG),)
+    _constructors = cpp.overloads(cpp.Overload("values", num_groups=cpp.LONG, num_channels=cpp.LONG))
 
     num_groups = cpp.Field[cpp.LongPointer, int](cpp.LONG)
     num_channels = cpp.Field[cpp.LongPointer, int](cpp.LONG)
@@ -780,14 +780,14 @@ class GroupNormOptions(cpp.Options):
 class GroupNormImplCloneable(Module):
     """An abstract base of GroupNormImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class GroupNormImpl(GroupNormImplCloneable):
     """Normalises each of `num_groups` groups of channels, in each sample."""
 
     _cpp_name = "torch::nn::GroupNormImpl"
-    _constructors = (
+    _constructors = cpp.overloads(
         cpp.Overload("values", num_groups=cpp.LONG, num_channels=cpp.LONG),
         cpp.Overload("options", options_=GroupNormOptions),
     )
@@ -839,7 +839,7 @@ class GroupNormImpl(GroupNormImplCloneable):
 class LayerNormOptions(cpp.Options):
     """The options of LayerNormImpl."""
 
-    _constructors = (cpp.Overload("values", normalized_shape=LongVector),)
+    _constructors = cpp.overloads(cpp.Overload("values", normalized_shape=LongVector))
 
     normalized_shape = cpp.Field[LongVector, cpp.Integers](LongVector)
     eps = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 1e-05)
@@ -858,14 +858,14 @@ class LayerNormOptions(cpp.Options):
 class LayerNormImplCloneable(Module):
     """An abstract base of LayerNormImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class LayerNormImpl(LayerNormImplCloneable):
     """Normalises over the last dimensions, then scales and shifts each element."""
 
     _cpp_name = "torch::nn::LayerNormImpl"
-    _constructors = (
+    _constructors = cpp.overloads(
         cpp.Overload("values", normalized_shape=LongVector),
         cpp.Overload("options", options_=LayerNormOptions),
     )
@@ -921,9 +921,9 @@ class LayerNormImpl(LayerNormImplCloneable):
 
 
 class LocalResponseNormOptions(cpp.Options):
-    """The options of LocalResponseNormImpl, local_response_norm."""
+    """The options of LocalResponseNormImpl and local_response_norm."""
 
-    _constructors = (cpp.Overload("values", size=cpp.LONG),)
+    _constructors = cpp.overloads(cpp.Overload("values", size=cpp.LONG))
 
     size = cpp.Field[cpp.LongPointer, int](cpp.LONG)
     alpha = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 0.0001)
@@ -943,16 +943,15 @@ class LocalResponseNormOptions(cpp.Options):
 class LocalResponseNormImplCloneable(Module):
     """An abstract base of LocalResponseNormImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class LocalResponseNormImpl(LocalResponseNormImplCloneable):
     """Damps each element by the mean square of `size` neighbouring channels."""
 
     _cpp_name = "torch::nn::LocalResponseNormImpl"
-    _constructors = (
-        cpp.Overload("values", size=cpp.LONG),
-        cpp.Overload("options", options_=LocalResponseNormOptions),
+    _constructors = cpp.overloads(
+        cpp.Overload("values", size=cpp.LONG), cpp.Overload("options", options_=LocalResponseNormOptions)
     )
     _option_types = cpp.table({"options": LocalResponseNormOptions})
 
@@ -987,7 +986,7 @@ class LocalResponseNormImpl(LocalResponseNormImplCloneable):
 class CrossMapLRN2dOptions(cpp.Options):
     """The options of CrossMapLRN2dImpl."""
 
-    _constructors = (cpp.Overload("values", size=cpp.LONG),)
+    _constructors = cpp.overloads(cpp.Overload("values", size=cpp.LONG))
 
     size = cpp.Field[cpp.LongPointer, int](cpp.LONG)
     alpha = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 0.0001)
@@ -1007,7 +1006,7 @@ class CrossMapLRN2dOptions(cpp.Options):
 class CrossMapLRN2dImplCloneable(Module):
     """An abstract base of CrossMapLRN2dImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class CrossMapLRN2dImpl(CrossMapLRN2dImplCloneable):
@@ -1016,9 +1015,8 @@ class CrossMapLRN2dImpl(CrossMapLRN2dImplCloneable):
     """
 
     _cpp_name = "torch::nn::CrossMapLRN2dImpl"
-    _constructors = (
-        cpp.Overload("values", size=cpp.LONG),
-        cpp.Overload("options", options_=CrossMapLRN2dOptions),
+    _constructors = cpp.overloads(
+        cpp.Overload("values", size=cpp.LONG), cpp.Overload("options", options_=CrossMapLRN2dOptions)
     )
     _option_types = cpp.table({"options": CrossMapLRN2dOptions})
 
@@ -1056,10 +1054,7 @@ class CrossMapLRN2dImpl(CrossMapLRN2dImplCloneable):
 class BatchNormFuncOptions(cpp.Options):
     """The options of batch_norm."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     weight = cpp.Field[cpp.TensorReference, TensorLike](cpp.FIELD_TENSOR, None)
     bias = cpp.Field[cpp.TensorReference, TensorLike](cpp.FIELD_TENSOR, None)
@@ -1083,7 +1078,7 @@ class BatchNormFuncOptions(cpp.Options):
 class GroupNormFuncOptions(cpp.Options):
     """The options of group_norm."""
 
-    _constructors = (cpp.Overload("values", num_groups=cpp.LONG),)
+    _constructors = cpp.overloads(cpp.Overload("values", num_groups=cpp.LONG))
 
     num_groups = cpp.Field[cpp.LongPointer, int](cpp.LONG)
     weight = cpp.Field[cpp.TensorReference, TensorLike](cpp.FIELD_TENSOR, None)
@@ -1103,10 +1098,7 @@ class GroupNormFuncOptions(cpp.Options):
 class InstanceNormFuncOptions(cpp.Options):
     """The options of instance_norm."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     running_mean = cpp.Field[cpp.TensorReference, TensorLike](cpp.FIELD_TENSOR, None)
     running_var = cpp.Field[cpp.TensorReference, TensorLike](cpp.FIELD_TENSOR, None)
@@ -1132,7 +1124,7 @@ class InstanceNormFuncOptions(cpp.Options):
 class LayerNormFuncOptions(cpp.Options):
     """The options of layer_norm."""
 
-    _constructors = (cpp.Overload("values", normalized_shape=LongVector),)
+    _constructors = cpp.overloads(cpp.Overload("values", normalized_shape=LongVector))
 
     normalized_shape = cpp.Field[LongVector, cpp.Integers](LongVector)
     weight = cpp.Field[cpp.TensorReference, TensorLike](cpp.FIELD_TENSOR, None)

@@ -19,7 +19,7 @@ from ._common import StringLongVector
 class IdentityImplCloneable(Module):
     """An abstract base of IdentityImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class IdentityImpl(IdentityImplCloneable):
@@ -28,7 +28,7 @@ class IdentityImpl(IdentityImplCloneable):
     """
 
     _cpp_name = "torch::nn::IdentityImpl"
-    _constructors = (cpp.Overload("values"),)
+    _constructors = cpp.overloads(cpp.Overload("values"))
 
     @overload
     def __init__(self) -> None: ...
@@ -53,10 +53,7 @@ class IdentityImpl(IdentityImplCloneable):
 class FlattenOptions(cpp.Options):
     """The options of FlattenImpl."""
 
-    _constructors = (
-        cpp.Overload("values"),
-        cpp.ALLOCATOR,
-    )
+    _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     start_dim = cpp.Field[cpp.LongPointer, int](cpp.LONG, 1)
     end_dim = cpp.Field[cpp.LongPointer, int](cpp.LONG, -1)
@@ -77,17 +74,14 @@ class FlattenOptions(cpp.Options):
 class FlattenImplCloneable(Module):
     """An abstract base of FlattenImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class FlattenImpl(FlattenImplCloneable):
     """Joins the dimensions from `start_dim` to `end_dim` into one."""
 
     _cpp_name = "torch::nn::FlattenImpl"
-    _constructors = (
-        cpp.Overload("options", options_=FlattenOptions),
-        cpp.Overload("values"),
-    )
+    _constructors = cpp.overloads(cpp.Overload("options", options_=FlattenOptions), cpp.Overload("values"))
     _option_types = cpp.table({"options": FlattenOptions})
 
     options = cpp.OptionsField[FlattenOptions](FlattenOptions)
@@ -118,7 +112,7 @@ class FlattenImpl(FlattenImplCloneable):
 class UnflattenOptions(cpp.Options):
     """The options of UnflattenImpl."""
 
-    _constructors = (
+    _constructors = cpp.overloads(
         cpp.Overload("values", dim=cpp.LONG, sizes=LongVector),
         cpp.Overload("values", dimname=cpp.STRING, namedshape=StringLongVector),
     )
@@ -144,14 +138,14 @@ class UnflattenOptions(cpp.Options):
 class UnflattenImplCloneable(Module):
     """An abstract base of UnflattenImpl."""
 
-    _constructors = ()
+    _constructors = cpp.overloads()
 
 
 class UnflattenImpl(UnflattenImplCloneable):
     """Splits the dimension `dim` into several."""
 
     _cpp_name = "torch::nn::UnflattenImpl"
-    _constructors = (
+    _constructors = cpp.overloads(
         cpp.Overload("values", dim=cpp.LONG, sizes=LongVector),
         cpp.Overload("values", dimname=cpp.STRING, namedshape=StringLongVector),
         cpp.Overload("options", options_=UnflattenOptions),

@@ -10,7 +10,7 @@ from . import standard
 from .dicts import StringVector
 from .handles import AnyModule, StringAnyModuleDict, TypedForwards, erased_arguments
 from .module import Module
-from .overloads import Overload, convert
+from .overloads import Overload, convert, overloads
 from .pointer import ALLOCATOR
 from .primitives import STRING, BytePointer
 from .sequences import Cursor, Pair, checked_index, from_end
@@ -82,7 +82,7 @@ class _Modules(_Container):
 
 class Sequential(_Modules, TypedForwards):
     __slots__ = ()
-    _constructors = (DEFAULT, ALLOCATOR, Overload("items", ordered_dict=StringAnyModuleDict))
+    _constructors = overloads(DEFAULT, ALLOCATOR, Overload("items", ordered_dict=StringAnyModuleDict))
 
     def _build(self, action: str, values: dict[str, Any]) -> None:
         for name, module in values.get("ordered_dict", {}).items():
@@ -159,7 +159,7 @@ class _Keyed(_Container):
 
 class ModuleDict(_Keyed):
     __slots__ = ()
-    _constructors = (DEFAULT, ALLOCATOR, Overload("items", modules=StringSharedModuleDict))
+    _constructors = overloads(DEFAULT, ALLOCATOR, Overload("items", modules=StringSharedModuleDict))
 
     def _build(self, action: str, values: dict[str, Any]) -> None:
         self.update(values.get("modules", {}))
@@ -235,7 +235,7 @@ class ParameterList(_Parameters):
 
 class ParameterDict(_Parameters, _Keyed):
     __slots__ = ()
-    _constructors = (DEFAULT, ALLOCATOR, Overload("items", params=StringTensorDict))
+    _constructors = overloads(DEFAULT, ALLOCATOR, Overload("items", params=StringTensorDict))
 
     def _build(self, action: str, values: dict[str, Any]) -> None:
         for name, tensor in values.get("params", {}).items():

@@ -68,7 +68,7 @@ class LongArrayRef(LongVector):
 
     def equals(self, obj: Any = None, *more: int, RHS: Any = None) -> bool:
         """Whether the items are the same."""
-        return self == gather(obj if RHS is None else RHS, more)
+        return bool(self == gather(obj if RHS is None else RHS, more))
 
     def vec(self) -> LongVector:
         return LongVector._wrap(tuple(self._cell()))

@@ -45,6 +45,9 @@ class TensorReference(Tensor):
     def __getattribute__(self, name: str) -> Any:
         if name in _OWN_NAMES or name in ("__class__", "__reduce_ex__"):
             return object.__getattribute__(self, name)
+        is_known = name == "_data" or hasattr(Tensor, name)
+        if not (is_known or self.defined()):
+            raise AttributeError(name)
         return getattr(self._target(), name)
 
     def __setattr__(self, name: str, value: Any) -> None:

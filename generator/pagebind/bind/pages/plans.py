@@ -98,7 +98,11 @@ class ClassPlan:
 
     @property
     def member_names(self) -> set[str]:
-        members = (*self.fields, *self.descriptors, *self.methods)
+        members: tuple[FieldPlan | Descriptor | FunctionPlan, ...] = (
+            *self.fields,
+            *self.descriptors,
+            *self.methods,
+        )
         return {*self.constants, *(member.name for member in members)}
 
 

@@ -40,12 +40,15 @@ class Findings:
     def table(self) -> str:
         columns = ("classes", "members called", "refused the samples", "left out")
         kinds = sorted({kind for kind, _ in self.counts})
-        rows = [[kind.replace("_", " "), *(self.counts[kind, name] for name in columns)] for kind in kinds]
+        rows: list[list[object]] = [
+            [kind.replace("_", " "), *(self.counts[kind, name] for name in columns)] for kind in kinds
+        ]
         rows.append(["all", *(sum(self.counts[kind, name] for kind in kinds) for name in columns)])
+        rows.insert(0, ["kind", *columns])
         return "\n".join(
             f"{row[0]:<16}"
             + "".join(f"{cell:>{len(name) + 2}}" for cell, name in zip(row[1:], columns, strict=True))
-            for row in (["kind", *columns], *rows)
+            for row in rows
         )
 
 

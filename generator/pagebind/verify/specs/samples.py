@@ -104,11 +104,11 @@ class Samples:
         return python()
 
     def _filled(self, made: Any) -> Any:
-        if isinstance(made, self.package.Module) and hasattr(made, "push_back") and made.is_empty():
+        if isinstance(made, self.package.Module) and hasattr(made, "push_back"):
             made.push_back(self._echo())
         elif isinstance(made, self.package.Module) and hasattr(made, "append"):
             made.append(self._tensor())
-        elif isinstance(made, self.package.Module) and hasattr(made, "insert") and made.is_empty():
+        elif isinstance(made, self.package.Module) and hasattr(made, "insert") and not made.contains("a"):
             made.insert("a", self._tensor())
         elif type(made) is self.package.Module:
             made.register_module("a", self._echo())
