@@ -1,0 +1,135 @@
+"""Learning rates that change with the epoch: `optim.lr_scheduler`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from .optimizer import Optimizer
+
+__all__ = ["CosineAnnealingLR", "ExponentialLR", "LRScheduler", "LambdaLR", "MultiStepLR", "StepLR"]
+
+
+class LRScheduler:
+    """The base of schedules. A subclass defines `get_lr`; call `step` after the optimizer's."""
+
+    def __init__(self, optimizer: Optimizer, last_epoch: int = -1) -> None:
+        if not isinstance(optimizer, Optimizer):
+            raise TypeError(f"expected an optim.Optimizer, got {type(optimizer).__name__}")
+        for number, group in enumerate(optimizer.param_groups):
+            if last_epoch != -1 and "initial_lr" not in group:
+                raise KeyError(f"param_groups[{number}] has no 'initial_lr': load the optimizer's state first")
+            group.setdefault("initial_lr", group["lr"])
+        self.optimizer = optimizer
+        self.base_lrs: list[float] = [group["initial_lr"] for group in optimizer.param_groups]
+        self.last_epoch = last_epoch
+        self._is_initial = True
+        self.step()
+        self._is_initial = False
+
+    def get_lr(self) -> list[float]:
+        """Each group's rate for the epoch `last_epoch`."""
+        raise NotImplementedError(f"{type(self).__name__} must define get_lr")
+
+    def step(self) -> None:
+        self.last_epoch += 1
+        for group, rate in zip(self.optimizer.param_groups, self.get_lr(), strict=False):
+            group["lr"] = rate
+        self._last_lr = self._scaled(1)
+
+    def _scaled(self, factor: float) -> list[float]:
+        return [group["lr"] * factor for group in self.optimizer.param_groups]
+
+    def get_last_lr(self) -> list[float]:
+        return self._last_lr
+
+    def state_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("optimizer", "lr_lambdas")}
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        vars(self).update({name: value for name, value in state_dict.items() if name != "lr_lambdas"})
+
+
+def check_step_size(step_size: int) -> int:
+    if not step_size >= 1:
+        raise ValueError(f"step_size must be at least 1, got {step_size}")
+    return step_size
+
+
+class StepLR(LRScheduler):
+    """Multiplies the rates by `gamma` every `step_size` epochs."""
+
+    def __init__(self, optimizer: Optimizer, step_size: int, gamma: float = 0.1, last_epoch: int = -1) -> None:
+        self.step_size = check_step_size(step_size)
+        self.gamma = gamma
+        super().__init__(optimizer, last_epoch)
+
+    def get_lr(self) -> list[float]:
+        return self._scaled(self.gamma if self.last_epoch and self.last_epoch % self.step_size == 0 else 1)
+
+
+class MultiStepLR(LRScheduler):
+    """Multiplies the rates by `gamma` at each of the epochs `milestones`."""
+
+    def __init__(
+        self, optimizer: Optimizer, milestones: Iterable[int], gamma: float = 0.1, last_epoch: int = -1
+    ) -> None:
+        listed = list(milestones)
+        self.milestones = {epoch: listed.count(epoch) for epoch in listed}
+        self.gamma = gamma
+        super().__init__(optimizer, last_epoch)
+
+    def get_lr(self) -> list[float]:
+        return self._scaled(self.gamma ** self.milestones.get(self.last_epoch, 0))
+
+
+class ExponentialLR(LRScheduler):
+    """Multiplies the rates by `gamma` every epoch."""
+
+    def __init__(self, optimizer: Optimizer, gamma: float, last_epoch: int = -1) -> None:
+        self.gamma = gamma
+        super().__init__(optimizer, last_epoch)
+
+    def get_lr(self) -> list[float]:
+        return self._scaled(1 if self._is_initial else self.gamma)
+
+
+class LambdaLR(LRScheduler):
+    """The initial rates times `lr_lambda(epoch)`, for which each group may have its own function."""
+
+    def __init__(
+        self,
+        optimizer: Optimizer,
+        lr_lambda: Callable[[int], float] | Sequence[Callable[[int], float]],
+        last_epoch: int = -1,
+    ) -> None:
+        count = len(optimizer.param_groups)
+        self.lr_lambdas = list(lr_lambda) if isinstance(lr_lambda, Sequence) else [lr_lambda] * count
+        if len(self.lr_lambdas) != count:
+            raise ValueError(f"expected {count} functions in lr_lambda, got {len(self.lr_lambdas)}")
+        super().__init__(optimizer, last_epoch)
+
+    def get_lr(self) -> list[float]:
+        return [base * factor(self.last_epoch) for base, factor in zip(self.base_lrs, self.lr_lambdas, strict=True)]
+
+
+class CosineAnnealingLR(LRScheduler):
+    """Half a cosine, from the initial rates down to `eta_min` in `T_max` epochs."""
+
+    def __init__(self, optimizer: Optimizer, T_max: int, eta_min: float = 0.0, last_epoch: int = -1) -> None:
+        self.T_max = T_max
+        self.eta_min = eta_min
+        super().__init__(optimizer, last_epoch)
+
+    def _height(self, epoch: int) -> float:
+        return (1 + math.cos(math.pi * epoch / self.T_max)) / 2
+
+    def get_lr(self) -> list[float]:
+        # From the current rates, so that another schedule may change them too.
+        rates, epoch, floor = self._scaled(1), self.last_epoch, self.eta_min
+        if self._is_initial:
+            return rates
+        if before := self._height(epoch - 1):
+            return [floor + (rate - floor) * self._height(epoch) / before for rate in rates]
+        return [rate + (base - floor) * self._height(epoch) for rate, base in zip(rates, self.base_lrs, strict=True)]
