@@ -18,6 +18,13 @@ if TYPE_CHECKING:
         StringAnyModuleDict as StringAnyModuleDict,
     )
     from pagebind_runtime.javacpp.module import Module as Module
+    from pagebind_runtime.javacpp.optimizers import (
+        LRScheduler as LRScheduler,
+        Optimizer as Optimizer,
+        OptimizerOptions as OptimizerOptions,
+        OptimizerParamGroup as OptimizerParamGroup,
+        OptimizerParamGroupVector as OptimizerParamGroupVector,
+    )
     from pagebind_runtime.javacpp.public import *  # noqa: F403
     from pagebind_runtime.javacpp.standard import (
         DeviceOptional as DeviceOptional,
@@ -35,7 +42,7 @@ if TYPE_CHECKING:
     )
     from pagebind_runtime.namespace import *  # noqa: F403
 
-    from . import autograd as autograd, cuda as cuda, nn as nn, utils as utils
+    from . import autograd as autograd, cuda as cuda, nn as nn, optim as optim, utils as utils
     from ._ops.activation import (
         celu_ as celu_,
         elu_ as elu_,
@@ -78,6 +85,12 @@ if TYPE_CHECKING:
         LongVectorOptional as LongVectorOptional,
         LossReduction as LossReduction,
         Nonlinearity as Nonlinearity,
+        OptimizerCloneableAdagradOptions as OptimizerCloneableAdagradOptions,
+        OptimizerCloneableAdamOptions as OptimizerCloneableAdamOptions,
+        OptimizerCloneableAdamWOptions as OptimizerCloneableAdamWOptions,
+        OptimizerCloneableLBFGSOptions as OptimizerCloneableLBFGSOptions,
+        OptimizerCloneableRMSpropOptions as OptimizerCloneableRMSpropOptions,
+        OptimizerCloneableSGDOptions as OptimizerCloneableSGDOptions,
         PaddingMode as PaddingMode,
         RNNBaseMode as RNNBaseMode,
         RNNNonlinearity as RNNNonlinearity,
@@ -394,6 +407,23 @@ if TYPE_CHECKING:
         layer_norm as layer_norm,
         local_response_norm as local_response_norm,
     )
+    from ._pages.optimizer import (
+        LBFGS as LBFGS,
+        SGD as SGD,
+        Adadelta as Adadelta,
+        AdadeltaOptions as AdadeltaOptions,
+        Adagrad as Adagrad,
+        AdagradOptions as AdagradOptions,
+        Adam as Adam,
+        AdamOptions as AdamOptions,
+        AdamW as AdamW,
+        AdamWOptions as AdamWOptions,
+        LBFGSOptions as LBFGSOptions,
+        RMSprop as RMSprop,
+        RMSpropOptions as RMSpropOptions,
+        SGDOptions as SGDOptions,
+        StepLR as StepLR,
+    )
     from ._pages.shape import (
         FlattenImpl as FlattenImpl,
         FlattenImplCloneable as FlattenImplCloneable,
@@ -490,6 +520,12 @@ else:
                 "LongVectorOptional",
                 "LossReduction",
                 "Nonlinearity",
+                "OptimizerCloneableAdagradOptions",
+                "OptimizerCloneableAdamOptions",
+                "OptimizerCloneableAdamWOptions",
+                "OptimizerCloneableLBFGSOptions",
+                "OptimizerCloneableRMSpropOptions",
+                "OptimizerCloneableSGDOptions",
                 "PaddingMode",
                 "RNNBaseMode",
                 "RNNNonlinearity",
@@ -766,6 +802,23 @@ else:
                 "LocalResponseNormImplCloneable",
                 "LocalResponseNormOptions",
             ],
+            "._pages.optimizer": [
+                "Adadelta",
+                "AdadeltaOptions",
+                "Adagrad",
+                "AdagradOptions",
+                "Adam",
+                "AdamOptions",
+                "AdamW",
+                "AdamWOptions",
+                "LBFGS",
+                "LBFGSOptions",
+                "RMSprop",
+                "RMSpropOptions",
+                "SGD",
+                "SGDOptions",
+                "StepLR",
+            ],
             "._pages.shape": [
                 "FlattenImpl",
                 "FlattenImplCloneable",
@@ -779,6 +832,13 @@ else:
             "pagebind_runtime.javacpp.dicts": ["StringVector"],
             "pagebind_runtime.javacpp.handles": ["AnyModule", "AnyValue", "StringAnyModuleDict"],
             "pagebind_runtime.javacpp.module": ["Module"],
+            "pagebind_runtime.javacpp.optimizers": [
+                "LRScheduler",
+                "Optimizer",
+                "OptimizerOptions",
+                "OptimizerParamGroup",
+                "OptimizerParamGroupVector",
+            ],
             "pagebind_runtime.javacpp.standard": [
                 "DeviceOptional",
                 "LongVector",
@@ -791,6 +851,6 @@ else:
             ],
             "pagebind_runtime.kernels": ["get_num_threads", "set_num_threads"],
         },
-        submodules=["autograd", "cuda", "nn", "utils"],
+        submodules=["autograd", "cuda", "nn", "optim", "utils"],
         runtime=["pagebind_runtime.namespace", "pagebind_runtime.javacpp.public"],
     )

@@ -46,7 +46,7 @@ class Inputs:
             page_docs=page_docs,
             api=self.api,
             semantics=self.semantics,
-            selected=select(self.semantics, pages, everything=not self.only),
+            selected=select(self.semantics, self.api, pages, everything=not self.only),
             pages=pages,
             templates=frozenset(path.relative_to(folder).as_posix() for path in folder.rglob("*.j2")),
         )

@@ -9,10 +9,10 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from .dtypes import NumpyDType
+from .dtypes import FROM_NUMPY, NumpyDType
 from .tensor import Tensor, wrap
 from .tensor.core import native_array
-from .tensor.mode import run_with, state
+from .tensor.mode import state
 
 TensorLike: TypeAlias = Tensor | Any
 
@@ -34,11 +34,14 @@ def converts_arrays(function: _Function) -> _Function:
     of numbers counts as an array where the parameter is annotated as a tensor.
     """
     parameters = _Parameters(function)
+    first = parameters.first
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        if _is_ready(args, parameters.first) and (not kwargs or _is_ready((*args, *kwargs.values()), 0)):
+        if _is_ready((*args, *kwargs.values()) if kwargs else args, first):
             return function(*args, **kwargs)
+        if not kwargs and (wrapped := _wrap_plain(args, first)):
+            return _call_unrecorded(function, wrapped, kwargs)
         return _call_converted(function, parameters, args, kwargs, True)
 
     return accepts_arrays(cast(_Function, call))
@@ -53,8 +56,10 @@ def converts_outermost(forward: _Function) -> _Function:
         nested = state.in_forward
         state.in_forward = True
         try:
-            if _is_ready(args, 1) and (not kwargs or _is_ready((*args, *kwargs.values()), 1)):
+            if _is_ready((*args, *kwargs.values()) if kwargs else args, 1):
                 return forward(*args, **kwargs)
+            if not (kwargs or nested) and (wrapped := _wrap_plain(args, 1)):
+                return _call_unrecorded(forward, wrapped, kwargs)
             return _call_converted(forward, parameters, args, kwargs, not nested)
         finally:
             state.in_forward = nested
@@ -157,6 +162,41 @@ def _common_dtype(leaves: list[Any]) -> NumpyDType | None:
     return None
 
 
+def _module_dtype(args: tuple[Any, ...]) -> NumpyDType | None:
+    find: Callable[[], NumpyDType | None] | None = getattr(args[0], "_input_dtype", None)
+    return find() if find else None
+
+
+def _wrap_plain(args: tuple[Any, ...], first: int) -> list[Any] | None:
+    """The other common case: an array, then only arrays and scalars, and nothing to cast."""
+    if len(args) <= first or type(args[first]) is not np.ndarray:
+        return None
+    dtype = _module_dtype(args) if first else None
+    wrapped = list(args)
+    for position in range(first, len(args)):
+        value = args[position]
+        if type(value) is np.ndarray:
+            own = value.dtype
+            if own is not dtype:
+                if own not in FROM_NUMPY or (own.kind == "f" and dtype is not None):
+                    return None
+                dtype = own if own.kind == "f" else dtype
+            wrapped[position] = wrap(value)
+        elif type(value) not in _SCALARS:
+            return None
+    return wrapped
+
+
+def _call_unrecorded(function: Callable[..., Any], args: list[Any], kwargs: dict[str, Any]) -> Any:
+    outer = state.recording
+    state.recording = False
+    try:
+        result = function(*args, **kwargs)
+    finally:
+        state.recording = outer
+    return result._data if type(result) is Tensor else _map(_unwrap, result)
+
+
 def _call_converted(
     function: Callable[..., Any],
     parameters: _Parameters,
@@ -179,8 +219,7 @@ def _call_converted(
     if tensors == len(leaves):
         return function(*args, **kwargs)
 
-    module_dtype = getattr(args[0], "_input_dtype", None) if first else None
-    dtype = module_dtype() if module_dtype else None
+    dtype = _module_dtype(args) if first else None
     if dtype is None:
         dtype = _common_dtype(leaves)
 
@@ -195,4 +234,4 @@ def _call_converted(
     inputs, kwargs = _map(to_tensor, inputs), _map(to_tensor, kwargs)
     if tensors or not convert_back:
         return function(*args[:first], *inputs, **kwargs)
-    return _map(_unwrap, run_with(False, function, *args[:first], *inputs, **kwargs))
+    return _call_unrecorded(function, [*args[:first], *inputs], kwargs)

@@ -240,8 +240,8 @@ class ParameterList(Module):
     def __iadd__(self, values: Iterable[Tensor | None]) -> Self:
         return self.extend(values)
 
-    def _child_lines(self) -> list[str]:
-        return [f"  ({name}): {_describe(value, True)}" for name, value in self._parameters.items()]
+    def extra_repr(self) -> str:
+        return "\n".join(f"  ({name}): {_describe(value, True)}" for name, value in self._parameters.items())
 
 
 class ParameterDict(_NamedEntries):
@@ -275,5 +275,5 @@ class ParameterDict(_NamedEntries):
     def copy(self) -> ParameterDict:
         return ParameterDict(list(self.items()))
 
-    def _child_lines(self) -> list[str]:
-        return [f"  ({name}): {_describe(value, False)}" for name, value in self._parameters.items()]
+    def extra_repr(self) -> str:
+        return "\n".join(f"  ({name}): {_describe(value, False)}" for name, value in self._parameters.items())

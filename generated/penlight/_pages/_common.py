@@ -9,6 +9,7 @@ from typing import Any, overload
 from pagebind_runtime import javacpp as cpp
 from pagebind_runtime.arguments import TensorOrArray
 from pagebind_runtime.boundary import TensorLike
+from pagebind_runtime.javacpp.optimizers import OptimizerOptions
 from pagebind_runtime.javacpp.standard import LongVector, TensorVector
 
 
@@ -112,6 +113,18 @@ class ASMoutput(cpp.Struct):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ASMoutput._constructors, args, kwargs)
+
+
+class OptimizerCloneableAdagradOptions(OptimizerOptions):
+    """`torch::optim::OptimizerCloneableOptions<torch::optim::AdagradOptions>`."""
+
+
+class OptimizerCloneableAdamOptions(OptimizerOptions):
+    """`torch::optim::OptimizerCloneableOptions<torch::optim::AdamOptions>`."""
+
+
+class OptimizerCloneableAdamWOptions(OptimizerOptions):
+    """`torch::optim::OptimizerCloneableOptions<torch::optim::AdamWOptions>`."""
 
 
 class BoolOptional(cpp.Optional[bool]):
@@ -327,6 +340,16 @@ class InterpolateMode(cpp.Variant):
     get6 = cpp.Getter[kNearestExact](6)
 
 
+class OptimizerCloneableLBFGSOptions(OptimizerOptions):
+    """`torch::optim::OptimizerCloneableOptions<torch::optim::LBFGSOptions>`."""
+
+
+class StringOptional(cpp.Optional[cpp.BytePointer]):
+    """A value of type string, or nothing."""
+
+    _element = cpp.STRING
+
+
 class LongArrayRefOptional(cpp.Optional[cpp.LongArrayRef]):
     """A value of type vector<int>, or nothing."""
 
@@ -444,6 +467,14 @@ class TensorOptional(cpp.Optional[TensorOrArray]):
     _element = cpp.OPERAND
 
 
+class OptimizerCloneableRMSpropOptions(OptimizerOptions):
+    """`torch::optim::OptimizerCloneableOptions<torch::optim::RMSpropOptions>`."""
+
+
+class OptimizerCloneableSGDOptions(OptimizerOptions):
+    """`torch::optim::OptimizerCloneableOptions<torch::optim::SGDOptions>`."""
+
+
 class kConstant(cpp.Tag):
     """The choice that torch.nn spells 'constant'."""
 
@@ -512,12 +543,6 @@ class ScalarTypeOptional(cpp.Optional[Any]):
     """A value of type torch::ScalarType, or nothing."""
 
     _element = cpp.DTYPE
-
-
-class StringOptional(cpp.Optional[cpp.BytePointer]):
-    """A value of type string, or nothing."""
-
-    _element = cpp.STRING
 
 
 class T_TensorTensor_T(cpp.Tuple):

@@ -8,12 +8,19 @@ from pagebind.bind.binding import Backend, Binding
 from pagebind.bind.facades import RUNTIME_FACADES, bind_facades
 from pagebind.bind.nn import bind_nn
 from pagebind.bind.operations import bind_operations
+from pagebind.bind.optimizers import bind_optimizers
 from pagebind.bind.pages import bind_pages
 from pagebind.diagnostics import Diagnostic, InputError, raise_if_any
 from pagebind.plan import Part, Plan, PlannedFile
 
 _BINDERS: Mapping[Backend, Sequence[Callable[[Binding], Part]]] = {
-    "kernels": (bind_operations, bind_nn, lambda _: Part(facades=RUNTIME_FACADES), bind_pages),
+    "kernels": (
+        bind_operations,
+        bind_nn,
+        bind_optimizers,
+        lambda _: Part(facades=RUNTIME_FACADES),
+        bind_pages,
+    ),
 }
 
 

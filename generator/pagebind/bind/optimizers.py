@@ -41,11 +41,16 @@ def bind_optimizers(binding: Binding) -> Part:
     plans = [_plan(entry, binding, respelling) for entry in binding.selected.optimizers.values()]
     raise_if_any(respelling.faults)
     context = {"optimizers": plans, "imports": binding.library.imports}
-    files = [PlannedFile(f"optim/_{name}.py", f"python/optim/{name}.py.j2", context) for name in ("rules", "classes")]
+    files = [
+        PlannedFile(f"optim/_{name}.py", f"python/optim/{name}.py.j2", context)
+        for name in ("rules", "classes")
+    ]
     exports = {"Optimizer": "pagebind_runtime.optim"} | {plan.name: "._classes" for plan in plans}
     facades = (
         Facade("optim", "Optimizers, spelled as in torch.optim.", exports),
-        Facade("optim.lr_scheduler", "Learning rate schedules.", runtime=("pagebind_runtime.optim.lr_scheduler",)),
+        Facade(
+            "optim.lr_scheduler", "Learning rate schedules.", runtime=("pagebind_runtime.optim.lr_scheduler",)
+        ),
     )
     return Part(tuple(files) if plans else (), facades)
 

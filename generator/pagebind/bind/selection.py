@@ -33,16 +33,20 @@ def module_pages(api: Api, semantics: Semantics) -> dict[str, Class]:
     return pages
 
 
-def select(semantics: Semantics, pages: Mapping[str, Class], *, everything: bool) -> Semantics:
-    """The modules of `pages`. With `everything` all operations stay, and otherwise those that they reach."""
+def select(semantics: Semantics, api: Api, pages: Mapping[str, Class], *, everything: bool) -> Semantics:
+    """The modules of `pages` and the optimizers of `api`, with the operations that they reach, or `everything`."""
     modules = {name: module for name, module in semantics.modules.items() if name in pages}
+    paged = {cls.cpp_name for cls in api.of_kind("optimizer")}
+    optimizers = {name: entry for name, entry in semantics.optimizers.items() if paged & {*entry.cpp_names}}
+    semantics = replace(semantics, modules=modules, optimizers=optimizers)
     if everything:
-        return replace(semantics, modules=modules)
-    called = (name for module in modules.values() for code in module.code() for name in code.names)
+        return semantics
+    bodies = [code for module in modules.values() for code in module.code()]
+    bodies += [code for optimizer in optimizers.values() for code in optimizer.code()]
+    called = (name for code in bodies for name in code.names)
     reached = _reachable(semantics, called)
     return replace(
         semantics,
-        modules=modules,
         operations={name: entry for name, entry in semantics.operations.items() if name in reached},
         templates={name: entry for name, entry in semantics.templates.items() if reached & {*entry.provides}},
     )

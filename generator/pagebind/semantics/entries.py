@@ -114,6 +114,48 @@ class ModuleEntry(Entry):
 
 
 @dataclass(frozen=True, kw_only=True)
+class OptimizerEntry(Entry):
+    """`optim.NAME`, and the page whose C++ name is `torch::optim::NAME`."""
+
+    doc: str
+    signature: Signature
+    """torch.optim's, after `params`."""
+    prepare: Code | None = None
+    not_negative: tuple[str, ...] = ()
+    checks: tuple[Check, ...] = ()
+    counts_steps: bool = True
+    state: Mapping[str, Expression] = field(default_factory=dict)
+    """The arrays kept for each parameter, with the number that fills them at first, or None to do without."""
+    update: Code | None = None
+    """Changes one parameter."""
+    step: Code | None = None
+    """In place of `update`, for an algorithm that needs all the parameters at once."""
+
+    def __post_init__(self) -> None:
+        self._require_identifiers(*self.state)
+        faults = [
+            f"not_negative names no option: {name}"
+            for name in self.not_negative
+            if not self.signature.get(name)
+        ]
+        faults += [
+            f"the option {option.name} needs a default" for option in self.signature if not option.default
+        ]
+        if (self.update is None) == (self.step is None):
+            faults.append(f"optimizer {self.name} needs either update or step")
+        raise_if_any(Diagnostic(self.position, fault) for fault in faults)
+
+    @property
+    def cpp_names(self) -> tuple[str, ...]:
+        return (f"torch::optim::{self.name}",)
+
+    def code(self) -> Iterator[Code]:
+        yield from _signature_and_checks(self.signature, self.checks)
+        yield from filter(None, (self.prepare, self.update, self.step))
+        yield from self.state.values()
+
+
+@dataclass(frozen=True, kw_only=True)
 class OptionsEntry(Entry):
     """libtorch's defaults for the options class whose C++ name is NAME."""
 
@@ -160,5 +202,6 @@ class Semantics:
     operations: Mapping[str, OperationEntry] = field(metadata={"section": "operation"})
     templates: Mapping[str, TemplateEntry] = field(metadata={"section": "template"})
     modules: Mapping[str, ModuleEntry] = field(metadata={"section": "module"})
+    optimizers: Mapping[str, OptimizerEntry] = field(metadata={"section": "optimizer"})
     options: Mapping[str, OptionsEntry] = field(metadata={"section": "options"})
     classes: Mapping[str, ClassEntry] = field(metadata={"section": "class"})

@@ -76,7 +76,9 @@ class _Holder(Pointer):
     def _own(self, held: object) -> None:
         self._point(Block.of_objects([held], type(self)))
 
-    def _construct(self, overloads: Sequence[Overload], args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
+    def _construct(
+        self, overloads: Sequence[Overload], args: Sequence[Any], kwargs: Mapping[str, Any]
+    ) -> None:
         # The first overload that is tried would use up a generator such as nn.Module.parameters().
         def listed(value: Any) -> Any:
             return list(value) if isinstance(value, Iterator) else value
@@ -112,7 +114,9 @@ class OptimizerParamGroup(_Holder):
         group = value._cell() if isinstance(value, cls) else value
         if not isinstance(group, _Group):
             raise expected("an OptimizerParamGroup", value)
-        return _Group(tuple(group.params), None if group.options is None else OptimizerOptions._plain(group.options))
+        return _Group(
+            tuple(group.params), None if group.options is None else OptimizerOptions._plain(group.options)
+        )
 
     @classmethod
     def _wrap(cls, plain: _Group) -> Self:
@@ -226,7 +230,9 @@ class Optimizer(_Holder):
         return OptimizerOptions._reference(self._field(self._held(), "defaults"))
 
     def param_groups(self) -> OptimizerParamGroupVector:
-        groups: OptimizerParamGroupVector = OptimizerParamGroupVector._reference(self._field(self._held(), "groups"))
+        groups: OptimizerParamGroupVector = OptimizerParamGroupVector._reference(
+            self._field(self._held(), "groups")
+        )
         return groups
 
     def save(self, archive: OutputArchive) -> None:

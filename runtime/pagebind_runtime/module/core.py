@@ -112,13 +112,17 @@ class Core:
 
     def _input_dtype(self) -> NumpyDType | None:
         """What floating-point arrays are cast to: the dtype of the first such parameter, or else buffer."""
-        for tensor in self._parameters.values():
-            if tensor is not None and tensor._data.dtype.kind == "f":
-                return tensor._data.dtype
-        for tensors in (self._named_parameters(), self._named_buffers()):
-            for _, tensor in tensors:
-                if tensor._data.dtype.kind == "f":
-                    return tensor._data.dtype
+        dtype = self._first_floating("_parameters")
+        return self._first_floating("_buffers") if dtype is None else dtype
+
+    def _first_floating(self, kind: str) -> NumpyDType | None:
+        dtype: NumpyDType | None
+        for tensor in getattr(self, kind).values():
+            if tensor is not None and (dtype := tensor._data.dtype).kind == "f":
+                return dtype
+        for child in self._modules.values():
+            if child is not None and (dtype := child._first_floating(kind)) is not None:
+                return dtype
         return None
 
     def _set_training(self, mode: bool) -> None:

@@ -19,7 +19,9 @@ class LRScheduler:
             raise TypeError(f"expected an optim.Optimizer, got {type(optimizer).__name__}")
         for number, group in enumerate(optimizer.param_groups):
             if last_epoch != -1 and "initial_lr" not in group:
-                raise KeyError(f"param_groups[{number}] has no 'initial_lr': load the optimizer's state first")
+                raise KeyError(
+                    f"param_groups[{number}] has no 'initial_lr': load the optimizer's state first"
+                )
             group.setdefault("initial_lr", group["lr"])
         self.optimizer = optimizer
         self.base_lrs: list[float] = [group["initial_lr"] for group in optimizer.param_groups]
@@ -60,7 +62,9 @@ def check_step_size(step_size: int) -> int:
 class StepLR(LRScheduler):
     """Multiplies the rates by `gamma` every `step_size` epochs."""
 
-    def __init__(self, optimizer: Optimizer, step_size: int, gamma: float = 0.1, last_epoch: int = -1) -> None:
+    def __init__(
+        self, optimizer: Optimizer, step_size: int, gamma: float = 0.1, last_epoch: int = -1
+    ) -> None:
         self.step_size = check_step_size(step_size)
         self.gamma = gamma
         super().__init__(optimizer, last_epoch)
@@ -111,7 +115,10 @@ class LambdaLR(LRScheduler):
         super().__init__(optimizer, last_epoch)
 
     def get_lr(self) -> list[float]:
-        return [base * factor(self.last_epoch) for base, factor in zip(self.base_lrs, self.lr_lambdas, strict=True)]
+        return [
+            base * factor(self.last_epoch)
+            for base, factor in zip(self.base_lrs, self.lr_lambdas, strict=True)
+        ]
 
 
 class CosineAnnealingLR(LRScheduler):
@@ -132,4 +139,7 @@ class CosineAnnealingLR(LRScheduler):
             return rates
         if before := self._height(epoch - 1):
             return [floor + (rate - floor) * self._height(epoch) / before for rate in rates]
-        return [rate + (base - floor) * self._height(epoch) for rate, base in zip(rates, self.base_lrs, strict=True)]
+        return [
+            rate + (base - floor) * self._height(epoch)
+            for rate, base in zip(rates, self.base_lrs, strict=True)
+        ]

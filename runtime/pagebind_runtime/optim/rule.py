@@ -54,7 +54,9 @@ class Rule:
         return loss
 
     @classmethod
-    def _step_one(cls, param: Any, held: dict[str, Any], fills: Mapping[str, float], options: Options) -> None:
+    def _step_one(
+        cls, param: Any, held: dict[str, Any], fills: Mapping[str, float], options: Options
+    ) -> None:
         data, step, fresh = param._data, 0.0, False
         if cls.counts_steps:
             step = float(held.setdefault("step", 0.0)) + 1

@@ -18,15 +18,21 @@ def pack(groups: Sequence[Options], state: State) -> dict[str, Any]:
     numbers = {param: number for number, param in enumerate(params)}
     return {
         "state": {numbers.get(key, key): held for key, held in state.items()},
-        "param_groups": [{**group, "params": [numbers[param] for param in group["params"]]} for group in groups],
+        "param_groups": [
+            {**group, "params": [numbers[param] for param in group["params"]]} for group in groups
+        ],
     }
 
 
-def unpack(saved: Any, groups: Sequence[Options], rule: type[Rule] | None) -> tuple[list[dict[str, Any]], State]:
+def unpack(
+    saved: Any, groups: Sequence[Options], rule: type[Rule] | None
+) -> tuple[list[dict[str, Any]], State]:
     """New groups and state for the parameters of `groups`, sharing nothing with `saved`."""
     if not (isinstance(saved, Mapping) and {"state", "param_groups"} <= saved.keys()):
         raise ValueError("expected an optimizer's state_dict(), with the keys 'state' and 'param_groups'")
-    sizes, saved_sizes = ([len(group["params"]) for group in each] for each in (groups, saved["param_groups"]))
+    sizes, saved_sizes = (
+        [len(group["params"]) for group in each] for each in (groups, saved["param_groups"])
+    )
     if sizes != saved_sizes:
         raise ValueError(f"the saved parameter groups have sizes {saved_sizes}, and this optimizer's {sizes}")
     loaded = [
@@ -39,7 +45,9 @@ def unpack(saved: Any, groups: Sequence[Options], rule: type[Rule] | None) -> tu
         for param, number in zip(group["params"], old["params"], strict=True):
             if (held := saved["state"].get(number)) is None:
                 continue
-            state[param] = {name: _copy(value, None if name == "step" else param) for name, value in held.items()}
+            state[param] = {
+                name: _copy(value, None if name == "step" else param) for name, value in held.items()
+            }
             for name in arrays:
                 if held.get(name) is not None and held[name].shape != param.shape:
                     raise ValueError(

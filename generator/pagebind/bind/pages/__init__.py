@@ -9,6 +9,7 @@ from pagebind.bind.binding import Binding
 from pagebind.bind.pages.catalog import Catalog, LeftOutError
 from pagebind.bind.pages.functions import plan_functions
 from pagebind.bind.pages.modules import MODULE_PLANNERS
+from pagebind.bind.pages.optimizers import OPTIMIZER_PLANNERS
 from pagebind.bind.pages.options import plan_options
 from pagebind.bind.pages.plans import COMMON, FreeFunctionPlan
 from pagebind.bind.pages.report import plan_report
@@ -18,7 +19,9 @@ from pagebind.plan import Facade, Import, Part, PlannedFile
 
 
 def bind_pages(binding: Binding) -> Part:
-    catalog = Catalog(binding, {**VALUE_PLANNERS, **MODULE_PLANNERS, "options": plan_options})
+    catalog = Catalog(
+        binding, {**VALUE_PLANNERS, **MODULE_PLANNERS, **OPTIMIZER_PLANNERS, "options": plan_options}
+    )
     plan_classes(catalog)
     functions = plan_functions(catalog)
     raise_if_any(catalog.respelling.faults)

@@ -45,7 +45,9 @@ def _optimizer(cls: Class, catalog: Catalog) -> None:
             catalog.members_left_out[cls.key, member.signature] = str(reason)
     catalog.imports.append(Import("..optim._rules", rule_name(entry)))
     doc = catalog.doc(cls, entry.doc)
-    catalog.add(cls, ClassPlan(catalog.name(cls), entry.family, doc, (parent,), constants, tuple(constructors)))
+    catalog.add(
+        cls, ClassPlan(catalog.name(cls), entry.family, doc, (parent,), constants, tuple(constructors))
+    )
 
 
 def _state(cls: Class, catalog: Catalog) -> None:
