@@ -118,7 +118,9 @@ def fits(double: bool) -> list[Fit]:
 
     def log_fit(name: str, terms: int, interval: tuple[float, float]) -> Fit:
         meaning = "log1p(f) = f + f^2 P(f)"
-        return Fit(name, meaning, terms, interval, lambda f: (mp.log1p(f) - f) / f**2, lambda f: f**2 / mp.log1p(f))
+        return Fit(
+            name, meaning, terms, interval, lambda f: (mp.log1p(f) - f) / f**2, lambda f: f**2 / mp.log1p(f)
+        )
 
     tail = Fit(
         "NORMAL_TAIL",

@@ -62,6 +62,7 @@ if TYPE_CHECKING:
         threshold_ as threshold_,
     )
     from ._ops.dropout import dropout1d as dropout1d
+    from ._ops.linear import bilinear as bilinear, linear as linear
     from ._ops.normalization import rms_norm as rms_norm
     from ._pages._common import (
         ASMoutput as ASMoutput,
@@ -291,6 +292,14 @@ if TYPE_CHECKING:
         embedding as embedding,
         embedding_bag as embedding_bag,
     )
+    from ._pages.linear import (
+        BilinearImpl as BilinearImpl,
+        BilinearImplCloneable as BilinearImplCloneable,
+        BilinearOptions as BilinearOptions,
+        LinearImpl as LinearImpl,
+        LinearImplCloneable as LinearImplCloneable,
+        LinearOptions as LinearOptions,
+    )
     from ._pages.loss import (
         BCELossImpl as BCELossImpl,
         BCELossImplCloneable as BCELossImplCloneable,
@@ -457,6 +466,7 @@ else:
                 "threshold_",
             ],
             "._ops.dropout": ["dropout1d"],
+            "._ops.linear": ["bilinear", "linear"],
             "._ops.normalization": ["rms_norm"],
             "._pages._common": [
                 "ASMoutput",
@@ -685,6 +695,14 @@ else:
                 "EmbeddingImpl",
                 "EmbeddingImplCloneable",
                 "EmbeddingOptions",
+            ],
+            "._pages.linear": [
+                "BilinearImpl",
+                "BilinearImplCloneable",
+                "BilinearOptions",
+                "LinearImpl",
+                "LinearImplCloneable",
+                "LinearOptions",
             ],
             "._pages.loss": [
                 "BCELossImpl",

@@ -48,6 +48,7 @@ if TYPE_CHECKING:
         FeatureAlphaDropout as FeatureAlphaDropout,
     )
     from ._embedding import Embedding as Embedding, EmbeddingBag as EmbeddingBag
+    from ._linear import Bilinear as Bilinear, Linear as Linear
     from ._loss import (
         BCELoss as BCELoss,
         BCEWithLogitsLoss as BCEWithLogitsLoss,
@@ -114,6 +115,7 @@ else:
             "._distance": ["CosineSimilarity", "PairwiseDistance"],
             "._dropout": ["AlphaDropout", "Dropout", "Dropout2d", "Dropout3d", "FeatureAlphaDropout"],
             "._embedding": ["Embedding", "EmbeddingBag"],
+            "._linear": ["Bilinear", "Linear"],
             "._loss": [
                 "BCELoss",
                 "BCEWithLogitsLoss",

@@ -56,6 +56,7 @@ if TYPE_CHECKING:
         feature_alpha_dropout as feature_alpha_dropout,
     )
     from .._ops.embedding import embedding as embedding, embedding_bag as embedding_bag
+    from .._ops.linear import bilinear as bilinear, linear as linear
     from .._ops.loss import (
         binary_cross_entropy as binary_cross_entropy,
         binary_cross_entropy_with_logits as binary_cross_entropy_with_logits,
@@ -127,6 +128,7 @@ else:
                 "alpha_dropout", "dropout", "dropout1d", "dropout2d", "dropout3d", "feature_alpha_dropout"
             ],
             ".._ops.embedding": ["embedding", "embedding_bag"],
+            ".._ops.linear": ["bilinear", "linear"],
             ".._ops.loss": [
                 "binary_cross_entropy",
                 "binary_cross_entropy_with_logits",

@@ -11,6 +11,7 @@ MAX_PARAMS = 48  # PB_MAX_PARAMS
 
 _ARRAYS = {
     "real": "PB_REAL_ARRAY",
+    "strided_real": "PB_STRIDED_ARRAY",
     "float": "PB_FLOAT_ARRAY",
     "double": "PB_DOUBLE_ARRAY",
     "int64_t": "PB_INT64_ARRAY",

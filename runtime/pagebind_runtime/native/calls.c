@@ -24,6 +24,7 @@ static int take_array(const pb_kernel *kernel, const pb_param *param, PyObject *
     const char *expected = NULL;
     switch (param->type) {
     case PB_REAL_ARRAY:
+    case PB_STRIDED_ARRAY:
         if (*dtype == NPY_NOTYPE && (type == NPY_FLOAT || type == NPY_DOUBLE)) *dtype = type;
         if (type != *dtype)
             expected = *dtype == NPY_FLOAT    ? "float32, like the arrays before it"
@@ -40,8 +41,9 @@ static int take_array(const pb_kernel *kernel, const pb_param *param, PyObject *
                      (PyObject *)PyArray_DESCR(array));
         return -1;
     }
-    if (!PyArray_ISCARRAY_RO(array))
-        return refuse(kernel, param, PyExc_ValueError, "contiguous, aligned and in native byte order");
+    if (!PyArray_ISBEHAVED_RO(array)) return refuse(kernel, param, PyExc_ValueError, "aligned and in native byte order");
+    if (!PyArray_IS_C_CONTIGUOUS(array) && param->type != PB_STRIDED_ARRAY)
+        return refuse(kernel, param, PyExc_ValueError, "contiguous");
     if (param->writes && !PyArray_ISWRITEABLE(array)) return refuse(kernel, param, PyExc_ValueError, "writable");
     arg->pointer = PyArray_DATA(array);
     return 0;

@@ -3,7 +3,22 @@ import pytest
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
-SIZES = [0, 1e-40, 0.3, 0.5, 1, 1.5, 2.5, 2**23 - 0.5, 2**23 + 1, 2**52 - 0.5, 2**52 + 1, 1e30, np.inf, np.nan]
+SIZES = [
+    0,
+    1e-40,
+    0.3,
+    0.5,
+    1,
+    1.5,
+    2.5,
+    2**23 - 0.5,
+    2**23 + 1,
+    2**52 - 0.5,
+    2**52 + 1,
+    1e30,
+    np.inf,
+    np.nan,
+]
 REFERENCES = {
     "round": lambda a, b: np.rint(a),
     "floor": lambda a, b: np.floor(a),

@@ -79,7 +79,13 @@ def test_zero_keeps_its_sign(apply, name, dtype):
     ("name", "x", "expected"),
     [
         *[("exp", 0, 1), ("log", 1, 0), ("sigmoid", 0, 0.5), ("normal_cdf", 0, 0.5), ("tanh", 25, 1)],
-        *[("erf", 7, 1), ("erf", -np.inf, -1), ("erfc", np.inf, 0), ("expm1", -np.inf, -1), ("exp", -np.inf, 0)],
+        *[
+            ("erf", 7, 1),
+            ("erf", -np.inf, -1),
+            ("erfc", np.inf, 0),
+            ("expm1", -np.inf, -1),
+            ("exp", -np.inf, 0),
+        ],
         *[("normal_cdf", -1e30, 0), ("normal_cdf", -np.inf, 0), ("normal_cdf", np.inf, 1)],
     ],
 )

@@ -26,6 +26,7 @@ typedef enum {
     PB_INTEGER,
     PB_NUMBER,
     PB_FLAG,
+    PB_STRIDED_ARRAY,
 } pb_type;
 
 typedef struct {

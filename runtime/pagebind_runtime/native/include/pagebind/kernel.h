@@ -11,6 +11,9 @@
 /* Marks a function for export. The builder reads its signature and writes the glue. */
 #define KERNEL static inline
 
+/* A kernel that takes a pointer to this is told the strides separately, and accepts any. */
+typedef real strided_real;
+
 extern const pb_services *pb_runtime __attribute__((visibility("hidden")));
 
 /* This thread's buffer, aligned to 64 bytes, or NULL. The next call may move it and lose its contents. */
