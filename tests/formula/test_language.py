@@ -21,7 +21,8 @@ EXPECTED = {
     "logarithms": lambda a, b: (
         np.log(a) * np.log1p(b) + (a + b) ** 0.5 + a * np.log(b) - np.logaddexp(0, b - a)
     ),
-    "errors": lambda a, b: erf(a) * (1 - erf(b)) + a**b,
+    "errors": lambda a, b: erf(a) * (1 - erf(b)) + a**b + (1 + erf((a - b) / 2**0.5)) / 2,
+    "softplus": lambda a, b: np.logaddexp(0, a - b) + np.log1p(a / 2),
     "extremes": lambda a, b: np.minimum(a, b) + 2 * np.maximum(a, 1) + 4 * np.clip(b, a - 0.25, a + 0.25),
     "logic": lambda a, b: np.where((a > 0.5) & (a <= b) | (b < 0.5), a * b, (a > 1) * b),
 }

@@ -325,7 +325,7 @@ KERNEL int gelu_forward(
     int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; i += LANES) {
         const vec input_i = v_load(input + i);
-        const vec share_i = v_set(0.5) + v_set(0.5) * v_erf(input_i * v_set(0.7071067811865476));
+        const vec share_i = v_normal_cdf(input_i);
         v_store(output + i, input_i * share_i);
     }
     return 0;
@@ -337,7 +337,7 @@ KERNEL int gelu_backward(
     for (int64_t i = begin; i < end; i += LANES) {
         const vec grad_i = v_load(grad + i);
         const vec input_i = v_load(input + i);
-        const vec share_i = v_set(0.5) + v_set(0.5) * v_erf(input_i * v_set(0.7071067811865476));
+        const vec share_i = v_normal_cdf(input_i);
         const vec density_i = v_exp(v_set(-0.5) * input_i * input_i) * v_set(0.3989422804014327);
         v_store(grad_input + i, grad_i * (share_i + input_i * density_i));
     }
@@ -425,8 +425,8 @@ KERNEL int logsigmoid_forward(
     int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; i += LANES) {
         const vec input_i = v_load(input + i);
-        const vec small_i = v_exp(-v_abs(input_i));
-        v_store(output + i, v_min(v_set(0.0), input_i) - v_log1p(small_i));
+        const vec output_i = v_min(v_set(0.0), input_i) - v_log1p_unit(v_exp(-v_abs(input_i)));
+        v_store(output + i, output_i);
     }
     return 0;
 }
@@ -437,9 +437,7 @@ KERNEL int logsigmoid_backward(
     for (int64_t i = begin; i < end; i += LANES) {
         const vec grad_i = v_load(grad + i);
         const vec input_i = v_load(input + i);
-        const vec small_i = v_exp(-v_abs(input_i));
-        const vec term_i = v_select(v_lt(input_i, v_set(0.0)), v_set(1.0), small_i) / (v_set(1.0) + small_i);
-        v_store(grad_input + i, grad_i * term_i);
+        v_store(grad_input + i, grad_i * v_sigmoid(-input_i));
     }
     return 0;
 }
@@ -475,8 +473,8 @@ KERNEL int softplus_forward(
     for (int64_t i = begin; i < end; i += LANES) {
         const vec input_i = v_load(input + i);
         const vec scaled_i = input_i * beta_v;
-        const vec term_i = (v_max(v_set(0.0), scaled_i) + v_log1p(v_exp(-v_abs(scaled_i)))) * term_v;
-        v_store(output + i, v_select(v_gt(scaled_i, threshold_v), input_i, term_i));
+        const vec term_i = v_max(v_set(0.0), scaled_i) + v_log1p_unit(v_exp(-v_abs(scaled_i)));
+        v_store(output + i, v_select(v_gt(scaled_i, threshold_v), input_i, term_i * term_v));
     }
     return 0;
 }

@@ -26,8 +26,8 @@ KERNEL int pairwise_distance_p_2_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec x1_i = v_load_n(x1 + i, left, 0);
-                    const vec x2_i = v_load_n(x2 + i, left, 0);
+                    const vec x1_i = v_load_n(x1 + i, left, PADDING);
+                    const vec x2_i = v_load_n(x2 + i, left, PADDING);
                     const vec term_i = x1_i - x2_i + eps_v;
                     sum_lanes = sum_lanes + (v_select(v_first(left), term_i * term_i, v_set(0.0)));
                 }
@@ -60,8 +60,8 @@ KERNEL int pairwise_distance_p_2_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec x1_i = v_load_n(x1 + i, left, 0);
-                    const vec x2_i = v_load_n(x2 + i, left, 0);
+                    const vec x1_i = v_load_n(x1 + i, left, PADDING);
+                    const vec x2_i = v_load_n(x2 + i, left, PADDING);
                     const vec term_i = x1_i - x2_i + eps_v;
                     sum_lanes = sum_lanes + (v_select(v_first(left), term_i * term_i, v_set(0.0)));
                 }
@@ -69,7 +69,7 @@ KERNEL int pairwise_distance_p_2_backward(
             }
             sum_rows[row] = (real)sum_row;
         }
-        const vec grad_r = v_load_n(grad + first, rows, 0);
+        const vec grad_r = v_load_n(grad + first, rows, PADDING);
         const vec length_r = v_sqrt(v_load(sum_rows));
         const vec term_r = v_keep(m_not(v_eq(length_r, v_set(0.0))), v_set(1.0) / length_r);
         real term_rows[LANES];
@@ -93,8 +93,8 @@ KERNEL int pairwise_distance_p_2_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec x12_i = v_load_n(x1 + i, left, 0);
-                    const vec x22_i = v_load_n(x2 + i, left, 0);
+                    const vec x12_i = v_load_n(x1 + i, left, PADDING);
+                    const vec x22_i = v_load_n(x2 + i, left, PADDING);
                     const vec term3_i = x12_i - x22_i;
                     const vec term4_i = term3_i + eps_v;
                     const vec term5_i = term4_i * term2_i;
@@ -127,8 +127,8 @@ KERNEL int pairwise_distance_p_1_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec x1_i = v_load_n(x1 + i, left, 0);
-                    const vec x2_i = v_load_n(x2 + i, left, 0);
+                    const vec x1_i = v_load_n(x1 + i, left, PADDING);
+                    const vec x2_i = v_load_n(x2 + i, left, PADDING);
                     output_lanes = output_lanes + (v_select(v_first(left), v_abs(x1_i - x2_i + eps_v), v_set(0.0)));
                 }
                 output_row = output_row + v_sum(output_lanes);
@@ -146,7 +146,7 @@ KERNEL int pairwise_distance_p_1_backward(
     const vec eps_v = v_set(eps);
     for (int64_t first = begin; first < end; first += LANES) {
         const int64_t rows = i_min(end - first, LANES);
-        const vec grad_r = v_load_n(grad + first, rows, 0);
+        const vec grad_r = v_load_n(grad + first, rows, PADDING);
         real grad_rows[LANES];
         v_store(grad_rows, grad_r);
         for (int64_t row = 0; row < rows; row++) {
@@ -165,8 +165,8 @@ KERNEL int pairwise_distance_p_1_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec x1_i = v_load_n(x1 + i, left, 0);
-                    const vec x2_i = v_load_n(x2 + i, left, 0);
+                    const vec x1_i = v_load_n(x1 + i, left, PADDING);
+                    const vec x2_i = v_load_n(x2 + i, left, PADDING);
                     const vec term_i = x1_i - x2_i;
                     const vec term2_i = term_i + eps_v;
                     const vec term3_i = v_sign(term2_i);
@@ -199,8 +199,8 @@ KERNEL int pairwise_distance_p_0_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec x1_i = v_load_n(x1 + i, left, 0);
-                    const vec x2_i = v_load_n(x2 + i, left, 0);
+                    const vec x1_i = v_load_n(x1 + i, left, PADDING);
+                    const vec x2_i = v_load_n(x2 + i, left, PADDING);
                     output_lanes = output_lanes + (v_select(v_first(left), v_keep(v_ne(x1_i - x2_i + eps_v, v_set(0.0)), v_set(1.0)), v_set(0.0)));
                 }
                 output_row = output_row + v_sum(output_lanes);
@@ -217,7 +217,7 @@ KERNEL int pairwise_distance_p_0_backward(
     double eps, int64_t width, int64_t begin, int64_t end) {
     for (int64_t first = begin; first < end; first += LANES) {
         const int64_t rows = i_min(end - first, LANES);
-        const vec grad_r = v_load_n(grad + first, rows, 0);
+        const vec grad_r = v_load_n(grad + first, rows, PADDING);
         const vec term_r = grad_r * v_set(0.0);
         const vec term2_r = -term_r;
         real term_rows[LANES];
@@ -263,8 +263,8 @@ KERNEL int pairwise_distance_p_inf_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec x1_i = v_load_n(x1 + i, left, 0);
-                    const vec x2_i = v_load_n(x2 + i, left, 0);
+                    const vec x1_i = v_load_n(x1 + i, left, PADDING);
+                    const vec x2_i = v_load_n(x2 + i, left, PADDING);
                     amax_lanes = v_maximum(amax_lanes, v_select(v_first(left), v_abs(x1_i - x2_i + eps_v), v_set(-INFINITY)));
                 }
                 amax_row = fold_maximum(amax_row, amax_lanes);
@@ -295,8 +295,8 @@ KERNEL int pairwise_distance_p_inf_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec x1_i = v_load_n(x1 + i, left, 0);
-                    const vec x2_i = v_load_n(x2 + i, left, 0);
+                    const vec x1_i = v_load_n(x1 + i, left, PADDING);
+                    const vec x2_i = v_load_n(x2 + i, left, PADDING);
                     amax_lanes = v_maximum(amax_lanes, v_select(v_first(left), v_abs(x1_i - x2_i + eps_v), v_set(-INFINITY)));
                 }
                 amax_row = fold_maximum(amax_row, amax_lanes);
@@ -319,15 +319,15 @@ KERNEL int pairwise_distance_p_inf_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec x12_i = v_load_n(x1 + i, left, 0);
-                    const vec x22_i = v_load_n(x2 + i, left, 0);
+                    const vec x12_i = v_load_n(x1 + i, left, PADDING);
+                    const vec x22_i = v_load_n(x2 + i, left, PADDING);
                     sum_lanes = sum_lanes + (v_select(v_first(left), v_keep(v_eq(v_abs(x12_i - x22_i + eps_v), term_i), v_set(1.0)), v_set(0.0)));
                 }
                 sum_row = sum_row + v_sum(sum_lanes);
             }
             sum_rows[row] = (real)sum_row;
         }
-        const vec grad_r = v_load_n(grad + first, rows, 0);
+        const vec grad_r = v_load_n(grad + first, rows, PADDING);
         const vec term_r = v_keep(v_ge(v_load(amax_rows), v_set(0.0)), grad_r) / v_load(sum_rows);
         real term2_rows[LANES];
         v_store(term2_rows, v_load(amax_rows));
@@ -345,25 +345,25 @@ KERNEL int pairwise_distance_p_inf_backward(
                     const vec term5_i = term4_i + eps_v;
                     const vec term6_i = v_abs(term5_i);
                     const mask test_i = v_eq(term6_i, term2_i);
-                    const vec term7_i = v_sign(term5_i);
-                    const vec term8_i = term3_i * term7_i;
-                    const vec term9_i = v_keep(test_i, term8_i);
+                    const vec term7_i = v_keep(test_i, term3_i);
+                    const vec term8_i = v_sign(term5_i);
+                    const vec term9_i = term7_i * term8_i;
                     if (grad_x1) v_store(grad_x1 + i, term9_i);
-                    if (grad_x2) v_store(grad_x2 + i, v_keep(test_i, -term8_i));
+                    if (grad_x2) v_store(grad_x2 + i, -term9_i);
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec x13_i = v_load_n(x1 + i, left, 0);
-                    const vec x23_i = v_load_n(x2 + i, left, 0);
+                    const vec x13_i = v_load_n(x1 + i, left, PADDING);
+                    const vec x23_i = v_load_n(x2 + i, left, PADDING);
                     const vec term4_i = x13_i - x23_i;
                     const vec term5_i = term4_i + eps_v;
                     const vec term6_i = v_abs(term5_i);
                     const mask test_i = v_eq(term6_i, term2_i);
-                    const vec term7_i = v_sign(term5_i);
-                    const vec term8_i = term3_i * term7_i;
-                    const vec term9_i = v_keep(test_i, term8_i);
+                    const vec term7_i = v_keep(test_i, term3_i);
+                    const vec term8_i = v_sign(term5_i);
+                    const vec term9_i = term7_i * term8_i;
                     if (grad_x1) v_store_n(grad_x1 + i, term9_i, left);
-                    if (grad_x2) v_store_n(grad_x2 + i, v_keep(test_i, -term8_i), left);
+                    if (grad_x2) v_store_n(grad_x2 + i, -term9_i, left);
                 }
             }
         }
@@ -390,8 +390,8 @@ KERNEL int pairwise_distance_p_minus_inf_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec x1_i = v_load_n(x1 + i, left, 0);
-                    const vec x2_i = v_load_n(x2 + i, left, 0);
+                    const vec x1_i = v_load_n(x1 + i, left, PADDING);
+                    const vec x2_i = v_load_n(x2 + i, left, PADDING);
                     output_lanes = v_minimum(output_lanes, v_select(v_first(left), v_abs(x1_i - x2_i + eps_v), v_set(INFINITY)));
                 }
                 output_row = fold_minimum(output_row, output_lanes);
@@ -422,8 +422,8 @@ KERNEL int pairwise_distance_p_minus_inf_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec x1_i = v_load_n(x1 + i, left, 0);
-                    const vec x2_i = v_load_n(x2 + i, left, 0);
+                    const vec x1_i = v_load_n(x1 + i, left, PADDING);
+                    const vec x2_i = v_load_n(x2 + i, left, PADDING);
                     output_lanes = v_minimum(output_lanes, v_select(v_first(left), v_abs(x1_i - x2_i + eps_v), v_set(INFINITY)));
                 }
                 output_row = fold_minimum(output_row, output_lanes);
@@ -446,15 +446,15 @@ KERNEL int pairwise_distance_p_minus_inf_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec x12_i = v_load_n(x1 + i, left, 0);
-                    const vec x22_i = v_load_n(x2 + i, left, 0);
+                    const vec x12_i = v_load_n(x1 + i, left, PADDING);
+                    const vec x22_i = v_load_n(x2 + i, left, PADDING);
                     sum_lanes = sum_lanes + (v_select(v_first(left), v_keep(v_eq(v_abs(x12_i - x22_i + eps_v), output_i), v_set(1.0)), v_set(0.0)));
                 }
                 sum_row = sum_row + v_sum(sum_lanes);
             }
             sum_rows[row] = (real)sum_row;
         }
-        const vec grad_r = v_load_n(grad + first, rows, 0);
+        const vec grad_r = v_load_n(grad + first, rows, PADDING);
         const vec term_r = grad_r / v_load(sum_rows);
         real output3_rows[LANES];
         v_store(output3_rows, v_load(output_rows));
@@ -472,25 +472,25 @@ KERNEL int pairwise_distance_p_minus_inf_backward(
                     const vec term3_i = term2_i + eps_v;
                     const vec term4_i = v_abs(term3_i);
                     const mask test_i = v_eq(term4_i, output2_i);
-                    const vec term5_i = v_sign(term3_i);
-                    const vec term6_i = term_i * term5_i;
-                    const vec term7_i = v_keep(test_i, term6_i);
+                    const vec term5_i = v_keep(test_i, term_i);
+                    const vec term6_i = v_sign(term3_i);
+                    const vec term7_i = term5_i * term6_i;
                     if (grad_x1) v_store(grad_x1 + i, term7_i);
-                    if (grad_x2) v_store(grad_x2 + i, v_keep(test_i, -term6_i));
+                    if (grad_x2) v_store(grad_x2 + i, -term7_i);
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec x13_i = v_load_n(x1 + i, left, 0);
-                    const vec x23_i = v_load_n(x2 + i, left, 0);
+                    const vec x13_i = v_load_n(x1 + i, left, PADDING);
+                    const vec x23_i = v_load_n(x2 + i, left, PADDING);
                     const vec term2_i = x13_i - x23_i;
                     const vec term3_i = term2_i + eps_v;
                     const vec term4_i = v_abs(term3_i);
                     const mask test_i = v_eq(term4_i, output2_i);
-                    const vec term5_i = v_sign(term3_i);
-                    const vec term6_i = term_i * term5_i;
-                    const vec term7_i = v_keep(test_i, term6_i);
+                    const vec term5_i = v_keep(test_i, term_i);
+                    const vec term6_i = v_sign(term3_i);
+                    const vec term7_i = term5_i * term6_i;
                     if (grad_x1) v_store_n(grad_x1 + i, term7_i, left);
-                    if (grad_x2) v_store_n(grad_x2 + i, v_keep(test_i, -term6_i), left);
+                    if (grad_x2) v_store_n(grad_x2 + i, -term7_i, left);
                 }
             }
         }
@@ -519,8 +519,8 @@ KERNEL int pairwise_distance_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec x1_i = v_load_n(x1 + i, left, 0);
-                    const vec x2_i = v_load_n(x2 + i, left, 0);
+                    const vec x1_i = v_load_n(x1 + i, left, PADDING);
+                    const vec x2_i = v_load_n(x2 + i, left, PADDING);
                     sum_lanes = sum_lanes + (v_select(v_first(left), v_pow(v_abs(x1_i - x2_i + eps_v), p_v), v_set(0.0)));
                 }
                 sum_row = sum_row + v_sum(sum_lanes);
@@ -554,15 +554,15 @@ KERNEL int pairwise_distance_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec x1_i = v_load_n(x1 + i, left, 0);
-                    const vec x2_i = v_load_n(x2 + i, left, 0);
+                    const vec x1_i = v_load_n(x1 + i, left, PADDING);
+                    const vec x2_i = v_load_n(x2 + i, left, PADDING);
                     sum_lanes = sum_lanes + (v_select(v_first(left), v_pow(v_abs(x1_i - x2_i + eps_v), p_v), v_set(0.0)));
                 }
                 sum_row = sum_row + v_sum(sum_lanes);
             }
             sum_rows[row] = (real)sum_row;
         }
-        const vec grad_r = v_load_n(grad + first, rows, 0);
+        const vec grad_r = v_load_n(grad + first, rows, PADDING);
         const vec length_r = v_pow(v_load(sum_rows), term_v);
         const vec term_r = v_keep(m_not(v_eq(length_r, v_set(0.0))), v_pow(length_r, term2_v));
         real term_rows[LANES];
@@ -592,8 +592,8 @@ KERNEL int pairwise_distance_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec x12_i = v_load_n(x1 + i, left, 0);
-                    const vec x22_i = v_load_n(x2 + i, left, 0);
+                    const vec x12_i = v_load_n(x1 + i, left, PADDING);
+                    const vec x22_i = v_load_n(x2 + i, left, PADDING);
                     const vec term2_i = x12_i - x22_i;
                     const vec term3_i = term2_i + eps_v;
                     const mask test_i = v_eq(term3_i, v_set(0.0));
@@ -640,8 +640,8 @@ KERNEL int cosine_similarity_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec x1_i = v_load_n(x1 + i, left, 0);
-                    const vec x2_i = v_load_n(x2 + i, left, 0);
+                    const vec x1_i = v_load_n(x1 + i, left, PADDING);
+                    const vec x2_i = v_load_n(x2 + i, left, PADDING);
                     sum_lanes = sum_lanes + (v_select(v_first(left), x1_i * x2_i, v_set(0.0)));
                     sum2_lanes = sum2_lanes + (v_select(v_first(left), x1_i * x1_i, v_set(0.0)));
                     sum3_lanes = sum3_lanes + (v_select(v_first(left), x2_i * x2_i, v_set(0.0)));
@@ -690,8 +690,8 @@ KERNEL int cosine_similarity_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec x2_i = v_load_n(x2 + i, left, 0);
-                    const vec x1_i = v_load_n(x1 + i, left, 0);
+                    const vec x2_i = v_load_n(x2 + i, left, PADDING);
+                    const vec x1_i = v_load_n(x1 + i, left, PADDING);
                     sum_lanes = sum_lanes + (v_select(v_first(left), x2_i * x2_i, v_set(0.0)));
                     sum2_lanes = sum2_lanes + (v_select(v_first(left), x1_i * x1_i, v_set(0.0)));
                     sum3_lanes = sum3_lanes + (v_select(v_first(left), x1_i * x2_i, v_set(0.0)));
@@ -704,7 +704,7 @@ KERNEL int cosine_similarity_backward(
             sum2_rows[row] = (real)sum2_row;
             sum3_rows[row] = (real)sum3_row;
         }
-        const vec grad_r = v_load_n(grad + first, rows, 0);
+        const vec grad_r = v_load_n(grad + first, rows, PADDING);
         const vec length_r = v_sqrt(v_load(sum_rows));
         const vec length2_r = v_max(eps_v, length_r);
         const vec length3_r = v_sqrt(v_load(sum2_rows));
@@ -742,8 +742,8 @@ KERNEL int cosine_similarity_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec x12_i = v_load_n(x1 + i, left, 0);
-                    const vec x22_i = v_load_n(x2 + i, left, 0);
+                    const vec x12_i = v_load_n(x1 + i, left, PADDING);
+                    const vec x22_i = v_load_n(x2 + i, left, PADDING);
                     const vec term4_i = term_i * (x12_i * term2_i) + term3_i * x22_i;
                     if (grad_x1) v_store_n(grad_x1 + i, term4_i, left);
                     if (grad_x2) v_store_n(grad_x2 + i, term5_i * (x22_i * term6_i) + term3_i * x12_i, left);
@@ -772,7 +772,7 @@ KERNEL int unit_rows_p_2_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input_i = v_load_n(input + i, left, 0);
+                    const vec input_i = v_load_n(input + i, left, PADDING);
                     sum_lanes = sum_lanes + (v_select(v_first(left), input_i * input_i, v_set(0.0)));
                 }
                 sum_row = sum_row + v_sum(sum_lanes);
@@ -793,7 +793,7 @@ KERNEL int unit_rows_p_2_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input2_i = v_load_n(input + i, left, 0);
+                    const vec input2_i = v_load_n(input + i, left, PADDING);
                     v_store_n(output + i, input2_i * term_i, left);
                 }
             }
@@ -825,8 +825,8 @@ KERNEL int unit_rows_p_2_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input_i = v_load_n(input + i, left, 0);
-                    const vec grad_i = v_load_n(grad + i, left, 0);
+                    const vec input_i = v_load_n(input + i, left, PADDING);
+                    const vec grad_i = v_load_n(grad + i, left, PADDING);
                     sum_lanes = sum_lanes + (v_select(v_first(left), input_i * input_i, v_set(0.0)));
                     sum2_lanes = sum2_lanes + (v_select(v_first(left), grad_i * input_i, v_set(0.0)));
                 }
@@ -859,8 +859,8 @@ KERNEL int unit_rows_p_2_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec grad2_i = v_load_n(grad + i, left, 0);
-                    const vec input2_i = v_load_n(input + i, left, 0);
+                    const vec grad2_i = v_load_n(grad + i, left, PADDING);
+                    const vec input2_i = v_load_n(input + i, left, PADDING);
                     v_store_n(grad_input + i, grad2_i * term_i + term2_i * (input2_i * term3_i), left);
                 }
             }
@@ -887,7 +887,7 @@ KERNEL int unit_rows_p_1_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input_i = v_load_n(input + i, left, 0);
+                    const vec input_i = v_load_n(input + i, left, PADDING);
                     sum_lanes = sum_lanes + (v_select(v_first(left), v_abs(input_i), v_set(0.0)));
                 }
                 sum_row = sum_row + v_sum(sum_lanes);
@@ -907,7 +907,7 @@ KERNEL int unit_rows_p_1_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input2_i = v_load_n(input + i, left, 0);
+                    const vec input2_i = v_load_n(input + i, left, PADDING);
                     v_store_n(output + i, input2_i * term_i, left);
                 }
             }
@@ -939,8 +939,8 @@ KERNEL int unit_rows_p_1_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input_i = v_load_n(input + i, left, 0);
-                    const vec grad_i = v_load_n(grad + i, left, 0);
+                    const vec input_i = v_load_n(input + i, left, PADDING);
+                    const vec grad_i = v_load_n(grad + i, left, PADDING);
                     sum_lanes = sum_lanes + (v_select(v_first(left), v_abs(input_i), v_set(0.0)));
                     sum2_lanes = sum2_lanes + (v_select(v_first(left), grad_i * input_i, v_set(0.0)));
                 }
@@ -968,8 +968,8 @@ KERNEL int unit_rows_p_1_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec grad2_i = v_load_n(grad + i, left, 0);
-                    const vec input2_i = v_load_n(input + i, left, 0);
+                    const vec grad2_i = v_load_n(grad + i, left, PADDING);
+                    const vec input2_i = v_load_n(input + i, left, PADDING);
                     v_store_n(grad_input + i, grad2_i * term_i + term2_i * v_sign(input2_i), left);
                 }
             }
@@ -996,7 +996,7 @@ KERNEL int unit_rows_p_0_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input_i = v_load_n(input + i, left, 0);
+                    const vec input_i = v_load_n(input + i, left, PADDING);
                     sum_lanes = sum_lanes + (v_select(v_first(left), v_keep(v_ne(input_i, v_set(0.0)), v_set(1.0)), v_set(0.0)));
                 }
                 sum_row = sum_row + v_sum(sum_lanes);
@@ -1016,7 +1016,7 @@ KERNEL int unit_rows_p_0_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input2_i = v_load_n(input + i, left, 0);
+                    const vec input2_i = v_load_n(input + i, left, PADDING);
                     v_store_n(output + i, input2_i * term_i, left);
                 }
             }
@@ -1048,8 +1048,8 @@ KERNEL int unit_rows_p_0_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input_i = v_load_n(input + i, left, 0);
-                    const vec grad_i = v_load_n(grad + i, left, 0);
+                    const vec input_i = v_load_n(input + i, left, PADDING);
+                    const vec grad_i = v_load_n(grad + i, left, PADDING);
                     sum_lanes = sum_lanes + (v_select(v_first(left), v_keep(v_ne(input_i, v_set(0.0)), v_set(1.0)), v_set(0.0)));
                     sum2_lanes = sum2_lanes + (v_select(v_first(left), grad_i * input_i, v_set(0.0)));
                 }
@@ -1077,7 +1077,7 @@ KERNEL int unit_rows_p_0_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec grad2_i = v_load_n(grad + i, left, 0);
+                    const vec grad2_i = v_load_n(grad + i, left, PADDING);
                     v_store_n(grad_input + i, grad2_i * term_i + term2_i, left);
                 }
             }
@@ -1104,7 +1104,7 @@ KERNEL int unit_rows_p_inf_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input_i = v_load_n(input + i, left, 0);
+                    const vec input_i = v_load_n(input + i, left, PADDING);
                     amax_lanes = v_maximum(amax_lanes, v_select(v_first(left), v_abs(input_i), v_set(-INFINITY)));
                 }
                 amax_row = fold_maximum(amax_row, amax_lanes);
@@ -1124,7 +1124,7 @@ KERNEL int unit_rows_p_inf_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input2_i = v_load_n(input + i, left, 0);
+                    const vec input2_i = v_load_n(input + i, left, PADDING);
                     v_store_n(output + i, input2_i * term_i, left);
                 }
             }
@@ -1156,8 +1156,8 @@ KERNEL int unit_rows_p_inf_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input_i = v_load_n(input + i, left, 0);
-                    const vec grad_i = v_load_n(grad + i, left, 0);
+                    const vec input_i = v_load_n(input + i, left, PADDING);
+                    const vec grad_i = v_load_n(grad + i, left, PADDING);
                     amax_lanes = v_maximum(amax_lanes, v_select(v_first(left), v_abs(input_i), v_set(-INFINITY)));
                     sum_lanes = sum_lanes + (v_select(v_first(left), grad_i * input_i, v_set(0.0)));
                 }
@@ -1182,7 +1182,7 @@ KERNEL int unit_rows_p_inf_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input2_i = v_load_n(input + i, left, 0);
+                    const vec input2_i = v_load_n(input + i, left, PADDING);
                     sum2_lanes = sum2_lanes + (v_select(v_first(left), v_keep(v_eq(v_abs(input2_i), term_i), v_set(1.0)), v_set(0.0)));
                 }
                 sum2_row = sum2_row + v_sum(sum2_lanes);
@@ -1191,8 +1191,8 @@ KERNEL int unit_rows_p_inf_backward(
         }
         const vec term_r = v_set(1.0) / v_max(eps_v, v_max(v_set(0.0), v_load(amax_rows)));
         const vec term2_r = v_max(v_set(0.0), v_load(amax_rows));
-        const vec term3_r = v_keep(m_and(v_ge(term2_r, eps_v), v_ge(v_load(amax_rows), v_set(0.0))), -(v_load(sum_rows) / v_max(eps_v, term2_r) * term_r));
-        const vec term4_r = term3_r / v_load(sum2_rows);
+        const vec term3_r = v_keep(v_ge(term2_r, eps_v), -(v_load(sum_rows) / v_max(eps_v, term2_r) * term_r));
+        const vec term4_r = v_keep(v_ge(v_load(amax_rows), v_set(0.0)), term3_r) / v_load(sum2_rows);
         real term2_rows[LANES];
         v_store(term2_rows, term_r);
         real term3_rows[LANES];
@@ -1208,14 +1208,14 @@ KERNEL int unit_rows_p_inf_backward(
                 for (; i + LANES <= span; i += LANES) {
                     const vec grad2_i = v_load(grad + i);
                     const vec input3_i = v_load(input + i);
-                    const vec term5_i = v_keep(v_eq(v_abs(input3_i), term3_i), term4_i * v_sign(input3_i));
+                    const vec term5_i = v_keep(v_eq(v_abs(input3_i), term3_i), term4_i) * v_sign(input3_i);
                     v_store(grad_input + i, grad2_i * term2_i + term5_i);
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec grad2_i = v_load_n(grad + i, left, 0);
-                    const vec input3_i = v_load_n(input + i, left, 0);
-                    const vec term5_i = v_keep(v_eq(v_abs(input3_i), term3_i), term4_i * v_sign(input3_i));
+                    const vec grad2_i = v_load_n(grad + i, left, PADDING);
+                    const vec input3_i = v_load_n(input + i, left, PADDING);
+                    const vec term5_i = v_keep(v_eq(v_abs(input3_i), term3_i), term4_i) * v_sign(input3_i);
                     v_store_n(grad_input + i, grad2_i * term2_i + term5_i, left);
                 }
             }
@@ -1242,7 +1242,7 @@ KERNEL int unit_rows_p_minus_inf_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input_i = v_load_n(input + i, left, 0);
+                    const vec input_i = v_load_n(input + i, left, PADDING);
                     amin_lanes = v_minimum(amin_lanes, v_select(v_first(left), v_abs(input_i), v_set(INFINITY)));
                 }
                 amin_row = fold_minimum(amin_row, amin_lanes);
@@ -1262,7 +1262,7 @@ KERNEL int unit_rows_p_minus_inf_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input2_i = v_load_n(input + i, left, 0);
+                    const vec input2_i = v_load_n(input + i, left, PADDING);
                     v_store_n(output + i, input2_i * term_i, left);
                 }
             }
@@ -1294,8 +1294,8 @@ KERNEL int unit_rows_p_minus_inf_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input_i = v_load_n(input + i, left, 0);
-                    const vec grad_i = v_load_n(grad + i, left, 0);
+                    const vec input_i = v_load_n(input + i, left, PADDING);
+                    const vec grad_i = v_load_n(grad + i, left, PADDING);
                     amin_lanes = v_minimum(amin_lanes, v_select(v_first(left), v_abs(input_i), v_set(INFINITY)));
                     sum_lanes = sum_lanes + (v_select(v_first(left), grad_i * input_i, v_set(0.0)));
                 }
@@ -1320,7 +1320,7 @@ KERNEL int unit_rows_p_minus_inf_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input2_i = v_load_n(input + i, left, 0);
+                    const vec input2_i = v_load_n(input + i, left, PADDING);
                     sum2_lanes = sum2_lanes + (v_select(v_first(left), v_keep(v_eq(v_abs(input2_i), term_i), v_set(1.0)), v_set(0.0)));
                 }
                 sum2_row = sum2_row + v_sum(sum2_lanes);
@@ -1345,14 +1345,14 @@ KERNEL int unit_rows_p_minus_inf_backward(
                 for (; i + LANES <= span; i += LANES) {
                     const vec grad2_i = v_load(grad + i);
                     const vec input3_i = v_load(input + i);
-                    const vec term5_i = v_keep(v_eq(v_abs(input3_i), term3_i), term4_i * v_sign(input3_i));
+                    const vec term5_i = v_keep(v_eq(v_abs(input3_i), term3_i), term4_i) * v_sign(input3_i);
                     v_store(grad_input + i, grad2_i * term2_i + term5_i);
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec grad2_i = v_load_n(grad + i, left, 0);
-                    const vec input3_i = v_load_n(input + i, left, 0);
-                    const vec term5_i = v_keep(v_eq(v_abs(input3_i), term3_i), term4_i * v_sign(input3_i));
+                    const vec grad2_i = v_load_n(grad + i, left, PADDING);
+                    const vec input3_i = v_load_n(input + i, left, PADDING);
+                    const vec term5_i = v_keep(v_eq(v_abs(input3_i), term3_i), term4_i) * v_sign(input3_i);
                     v_store_n(grad_input + i, grad2_i * term2_i + term5_i, left);
                 }
             }
@@ -1381,7 +1381,7 @@ KERNEL int unit_rows_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input_i = v_load_n(input + i, left, 0);
+                    const vec input_i = v_load_n(input + i, left, PADDING);
                     sum_lanes = sum_lanes + (v_select(v_first(left), v_pow(v_abs(input_i), p_v), v_set(0.0)));
                 }
                 sum_row = sum_row + v_sum(sum_lanes);
@@ -1402,7 +1402,7 @@ KERNEL int unit_rows_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input2_i = v_load_n(input + i, left, 0);
+                    const vec input2_i = v_load_n(input + i, left, PADDING);
                     v_store_n(output + i, input2_i * term_i, left);
                 }
             }
@@ -1437,8 +1437,8 @@ KERNEL int unit_rows_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input_i = v_load_n(input + i, left, 0);
-                    const vec grad_i = v_load_n(grad + i, left, 0);
+                    const vec input_i = v_load_n(input + i, left, PADDING);
+                    const vec grad_i = v_load_n(grad + i, left, PADDING);
                     sum_lanes = sum_lanes + (v_select(v_first(left), v_pow(v_abs(input_i), p_v), v_set(0.0)));
                     sum2_lanes = sum2_lanes + (v_select(v_first(left), grad_i * input_i, v_set(0.0)));
                 }
@@ -1473,8 +1473,8 @@ KERNEL int unit_rows_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec grad2_i = v_load_n(grad + i, left, 0);
-                    const vec input2_i = v_load_n(input + i, left, 0);
+                    const vec grad2_i = v_load_n(grad + i, left, PADDING);
+                    const vec input2_i = v_load_n(input + i, left, PADDING);
                     const vec power_i = v_pow(v_abs(input2_i), p_v);
                     const vec term4_i = v_keep(m_not(v_eq(input2_i, v_set(0.0))), power_i / input2_i) * term3_i;
                     v_store_n(grad_input + i, grad2_i * term_i + term2_i * term4_i, left);

@@ -423,8 +423,8 @@ KERNEL int binary_cross_entropy_with_logits_forward(
     for (int64_t i = begin; i < end; i += LANES) {
         const vec target_i = v_load(target + i);
         const vec input_i = v_load(input + i);
-        const vec small_i = v_exp(-v_abs(input_i));
-        const vec output_i = (v_set(1.0) - target_i) * input_i - (v_min(v_set(0.0), input_i) - v_log1p(small_i));
+        const vec term_i = v_min(v_set(0.0), input_i) - v_log1p_unit(v_exp(-v_abs(input_i)));
+        const vec output_i = (v_set(1.0) - target_i) * input_i - term_i;
         if (output) v_store(output + i, output_i);
         else sums = sums_add(sums, output_i);
     }
@@ -454,8 +454,8 @@ KERNEL int binary_cross_entropy_with_logits_weight_forward(
         const vec weight_i = v_load(weight + i);
         const vec target_i = v_load(target + i);
         const vec input_i = v_load(input + i);
-        const vec small_i = v_exp(-v_abs(input_i));
-        const vec output_i = (v_set(1.0) - target_i) * input_i - (v_min(v_set(0.0), input_i) - v_log1p(small_i));
+        const vec term_i = v_min(v_set(0.0), input_i) - v_log1p_unit(v_exp(-v_abs(input_i)));
+        const vec output_i = (v_set(1.0) - target_i) * input_i - term_i;
         const vec output2_i = weight_i * output_i;
         if (output) v_store(output + i, output2_i);
         else sums = sums_add(sums, output2_i);
@@ -477,8 +477,8 @@ KERNEL int binary_cross_entropy_with_logits_weight_backward(
         if (grad_input) v_store(grad_input + i, grad_input_i);
         if (grad_target) v_store(grad_target + i, -(term_i * input_i));
         if (grad_weight) {
-            const vec small_i = v_exp(-v_abs(input_i));
-            const vec output_i = (v_set(1.0) - target_i) * input_i - (v_min(v_set(0.0), input_i) - v_log1p(small_i));
+            const vec term2_i = v_min(v_set(0.0), input_i) - v_log1p_unit(v_exp(-v_abs(input_i)));
+            const vec output_i = (v_set(1.0) - target_i) * input_i - term2_i;
             v_store(grad_weight + i, grad_i * output_i);
         }
     }
@@ -494,8 +494,8 @@ KERNEL int binary_cross_entropy_with_logits_pos_weight_forward(
         const vec input_i = v_load(input + i);
         const vec pos_weight_i = v_load(pos_weight + i);
         const vec emphasis_i = (pos_weight_i - v_set(1.0)) * target_i + v_set(1.0);
-        const vec small_i = v_exp(-v_abs(input_i));
-        const vec output_i = (v_set(1.0) - target_i) * input_i - emphasis_i * (v_min(v_set(0.0), input_i) - v_log1p(small_i));
+        const vec term_i = v_min(v_set(0.0), input_i) - v_log1p_unit(v_exp(-v_abs(input_i)));
+        const vec output_i = (v_set(1.0) - target_i) * input_i - emphasis_i * term_i;
         if (output) v_store(output + i, output_i);
         else sums = sums_add(sums, output_i);
     }
@@ -517,14 +517,12 @@ KERNEL int binary_cross_entropy_with_logits_pos_weight_backward(
         const vec grad_input_i = grad_i * (emphasis_i * v_sigmoid(input_i) - positive_i);
         if (grad_input) v_store(grad_input + i, grad_input_i);
         if (grad_target) {
-            const vec small_i = v_exp(-v_abs(input_i));
-            const vec term2_i = -grad_i * (v_min(v_set(0.0), input_i) - v_log1p(small_i)) * term_i;
-            v_store(grad_target + i, term2_i - grad_i * input_i);
+            const vec term2_i = v_min(v_set(0.0), input_i) - v_log1p_unit(v_exp(-v_abs(input_i)));
+            v_store(grad_target + i, -grad_i * term2_i * term_i - grad_i * input_i);
         }
         if (grad_pos_weight) {
-            const vec small2_i = v_exp(-v_abs(input_i));
-            const vec term3_i = -grad_i * (v_min(v_set(0.0), input_i) - v_log1p(small2_i)) * target_i;
-            v_store(grad_pos_weight + i, term3_i);
+            const vec term3_i = v_min(v_set(0.0), input_i) - v_log1p_unit(v_exp(-v_abs(input_i)));
+            v_store(grad_pos_weight + i, -grad_i * term3_i * target_i);
         }
     }
     return 0;
@@ -540,8 +538,8 @@ KERNEL int binary_cross_entropy_with_logits_pos_weight_weight_forward(
         const vec input_i = v_load(input + i);
         const vec pos_weight_i = v_load(pos_weight + i);
         const vec emphasis_i = (pos_weight_i - v_set(1.0)) * target_i + v_set(1.0);
-        const vec small_i = v_exp(-v_abs(input_i));
-        const vec output_i = (v_set(1.0) - target_i) * input_i - emphasis_i * (v_min(v_set(0.0), input_i) - v_log1p(small_i));
+        const vec term_i = v_min(v_set(0.0), input_i) - v_log1p_unit(v_exp(-v_abs(input_i)));
+        const vec output_i = (v_set(1.0) - target_i) * input_i - emphasis_i * term_i;
         const vec output2_i = weight_i * output_i;
         if (output) v_store(output + i, output2_i);
         else sums = sums_add(sums, output2_i);
@@ -567,19 +565,17 @@ KERNEL int binary_cross_entropy_with_logits_pos_weight_weight_backward(
         const vec grad_input_i = term_i * (emphasis_i * v_sigmoid(input_i) - positive_i);
         if (grad_input) v_store(grad_input + i, grad_input_i);
         if (grad_target) {
-            const vec small_i = v_exp(-v_abs(input_i));
-            const vec term4_i = -term_i * (v_min(v_set(0.0), input_i) - v_log1p(small_i)) * term2_i;
-            v_store(grad_target + i, term4_i - term_i * input_i);
+            const vec term4_i = v_min(v_set(0.0), input_i) - v_log1p_unit(v_exp(-v_abs(input_i)));
+            v_store(grad_target + i, -term_i * term4_i * term2_i - term_i * input_i);
         }
         if (grad_weight) {
-            const vec small2_i = v_exp(-v_abs(input_i));
-            const vec output_i = (v_set(1.0) - target_i) * input_i - emphasis_i * (v_min(v_set(0.0), input_i) - v_log1p(small2_i));
+            const vec term5_i = v_min(v_set(0.0), input_i) - v_log1p_unit(v_exp(-v_abs(input_i)));
+            const vec output_i = (v_set(1.0) - target_i) * input_i - emphasis_i * term5_i;
             v_store(grad_weight + i, grad_i * output_i);
         }
         if (grad_pos_weight) {
-            const vec small3_i = v_exp(-v_abs(input_i));
-            const vec term5_i = -term_i * (v_min(v_set(0.0), input_i) - v_log1p(small3_i)) * target_i;
-            v_store(grad_pos_weight + i, term5_i);
+            const vec term6_i = v_min(v_set(0.0), input_i) - v_log1p_unit(v_exp(-v_abs(input_i)));
+            v_store(grad_pos_weight + i, -term_i * term6_i * target_i);
         }
     }
     return 0;

@@ -14,8 +14,7 @@ KERNEL int soft_margin_loss_forward(
         const vec target_i = v_load(target + i);
         const vec input_i = v_load(input + i);
         const vec term_i = target_i * input_i;
-        const vec small_i = v_exp(-v_abs(term_i));
-        const vec output_i = -(v_min(v_set(0.0), term_i) - v_log1p(small_i));
+        const vec output_i = -(v_min(v_set(0.0), term_i) - v_log1p_unit(v_exp(-v_abs(term_i))));
         if (output) v_store(output + i, output_i);
         else sums = sums_add(sums, output_i);
     }
@@ -32,17 +31,12 @@ KERNEL int soft_margin_loss_backward(
         const vec input_i = v_load(input + i);
         const vec term_i = -grad_i;
         const vec term2_i = target_i * input_i;
-        const mask test_i = v_lt(term2_i, v_set(0.0));
-        const vec term3_i = v_abs(term2_i);
-        const vec term4_i = -term3_i;
-        const vec small_i = v_exp(term4_i);
-        const vec term5_i = v_select(test_i, v_set(1.0), small_i);
-        const vec term6_i = v_set(1.0) + small_i;
-        const vec term7_i = term5_i / term6_i;
-        const vec term8_i = term_i * term7_i;
-        const vec term9_i = term8_i * target_i;
-        if (grad_input) v_store(grad_input + i, term9_i);
-        if (grad_target) v_store(grad_target + i, term8_i * input_i);
+        const vec term3_i = -term2_i;
+        const vec term4_i = v_sigmoid(term3_i);
+        const vec term5_i = term_i * term4_i;
+        const vec term6_i = term5_i * target_i;
+        if (grad_input) v_store(grad_input + i, term6_i);
+        if (grad_target) v_store(grad_target + i, term5_i * input_i);
     }
     return 0;
 }
@@ -63,17 +57,15 @@ KERNEL int multilabel_soft_margin_loss_forward(
                 for (; i + LANES <= span; i += LANES) {
                     const vec target_i = v_load(target + i);
                     const vec input_i = v_load(input + i);
-                    const vec small_i = v_exp(-v_abs(input_i));
-                    const vec term_i = v_log1p(small_i);
+                    const vec term_i = v_log1p_unit(v_exp(-v_abs(input_i)));
                     const vec likelihood_i = target_i * (v_min(v_set(0.0), input_i) - term_i) + (v_set(1.0) - target_i) * (v_min(v_set(0.0), -input_i) - term_i);
                     sum_lanes = sum_lanes + (likelihood_i);
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec target_i = v_load_n(target + i, left, 0);
-                    const vec input_i = v_load_n(input + i, left, 0);
-                    const vec small_i = v_exp(-v_abs(input_i));
-                    const vec term_i = v_log1p(small_i);
+                    const vec target_i = v_load_n(target + i, left, PADDING);
+                    const vec input_i = v_load_n(input + i, left, PADDING);
+                    const vec term_i = v_log1p_unit(v_exp(-v_abs(input_i)));
                     const vec likelihood_i = target_i * (v_min(v_set(0.0), input_i) - term_i) + (v_set(1.0) - target_i) * (v_min(v_set(0.0), -input_i) - term_i);
                     sum_lanes = sum_lanes + (v_select(v_first(left), likelihood_i, v_set(0.0)));
                 }
@@ -95,49 +87,39 @@ KERNEL int multilabel_soft_margin_loss_backward(
     const vec width_v = v_set((double)width);
     for (int64_t first = begin; first < end; first += LANES) {
         const int64_t rows = i_min(end - first, LANES);
-        const vec grad_r = v_load_n(grad + first, rows, 0);
-        const vec term_r = -grad_r / width_v;
+        const vec grad_r = v_load_n(grad + first, rows, PADDING);
+        const vec term_r = grad_r / width_v;
+        const vec term2_r = -grad_r / width_v;
         real term_rows[LANES];
         v_store(term_rows, term_r);
+        real term2_rows[LANES];
+        v_store(term2_rows, term2_r);
         for (int64_t row = 0; row < rows; row++) {
             const vec term_i = v_set(term_rows[row]);
+            const vec term2_i = v_set(term2_rows[row]);
             for (int64_t i = (first + row) * width, stop = i + width, span; i < stop; i = span) {
                 span = i_min(i + SPAN, stop);
                 for (; i + LANES <= span; i += LANES) {
                     const vec input_i = v_load(input + i);
                     const vec target_i = v_load(target + i);
-                    const vec term2_i = v_abs(input_i);
-                    const vec term3_i = -term2_i;
-                    const vec small_i = v_exp(term3_i);
-                    const vec term4_i = -input_i;
-                    const vec term5_i = v_set(1.0) + small_i;
-                    const vec term6_i = v_select(v_lt(input_i, v_set(0.0)), v_set(1.0), small_i) / term5_i;
-                    const vec term7_i = v_select(v_lt(term4_i, v_set(0.0)), v_set(1.0), small_i) / term5_i;
-                    const vec term8_i = term_i * target_i * term6_i - term_i * (v_set(1.0) - target_i) * term7_i;
-                    if (grad_input) v_store(grad_input + i, term8_i);
+                    const vec grad_input_i = term_i * (v_sigmoid(input_i) - target_i);
+                    if (grad_input) v_store(grad_input + i, grad_input_i);
                     if (grad_target) {
-                        const vec term9_i = v_log1p(small_i);
-                        const vec term10_i = term_i * (v_min(v_set(0.0), input_i) - term9_i) - term_i * (v_min(v_set(0.0), term4_i) - term9_i);
-                        v_store(grad_target + i, term10_i);
+                        const vec term3_i = v_log1p_unit(v_exp(-v_abs(input_i)));
+                        const vec term4_i = term2_i * (v_min(v_set(0.0), input_i) - term3_i) - term2_i * (v_min(v_set(0.0), -input_i) - term3_i);
+                        v_store(grad_target + i, term4_i);
                     }
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input_i = v_load_n(input + i, left, 0);
-                    const vec target_i = v_load_n(target + i, left, 0);
-                    const vec term2_i = v_abs(input_i);
-                    const vec term3_i = -term2_i;
-                    const vec small_i = v_exp(term3_i);
-                    const vec term4_i = -input_i;
-                    const vec term5_i = v_set(1.0) + small_i;
-                    const vec term6_i = v_select(v_lt(input_i, v_set(0.0)), v_set(1.0), small_i) / term5_i;
-                    const vec term7_i = v_select(v_lt(term4_i, v_set(0.0)), v_set(1.0), small_i) / term5_i;
-                    const vec term8_i = term_i * target_i * term6_i - term_i * (v_set(1.0) - target_i) * term7_i;
-                    if (grad_input) v_store_n(grad_input + i, term8_i, left);
+                    const vec input_i = v_load_n(input + i, left, PADDING);
+                    const vec target_i = v_load_n(target + i, left, PADDING);
+                    const vec grad_input_i = term_i * (v_sigmoid(input_i) - target_i);
+                    if (grad_input) v_store_n(grad_input + i, grad_input_i, left);
                     if (grad_target) {
-                        const vec term9_i = v_log1p(small_i);
-                        const vec term10_i = term_i * (v_min(v_set(0.0), input_i) - term9_i) - term_i * (v_min(v_set(0.0), term4_i) - term9_i);
-                        v_store_n(grad_target + i, term10_i, left);
+                        const vec term3_i = v_log1p_unit(v_exp(-v_abs(input_i)));
+                        const vec term4_i = term2_i * (v_min(v_set(0.0), input_i) - term3_i) - term2_i * (v_min(v_set(0.0), -input_i) - term3_i);
+                        v_store_n(grad_target + i, term4_i, left);
                     }
                 }
             }
@@ -163,18 +145,16 @@ KERNEL int multilabel_soft_margin_loss_weight_forward(
                     const vec target_i = v_load(target + i);
                     const vec input_i = v_load(input + i);
                     const vec weight_i = v_load(weight + i);
-                    const vec small_i = v_exp(-v_abs(input_i));
-                    const vec term_i = v_log1p(small_i);
+                    const vec term_i = v_log1p_unit(v_exp(-v_abs(input_i)));
                     const vec likelihood_i = target_i * (v_min(v_set(0.0), input_i) - term_i) + (v_set(1.0) - target_i) * (v_min(v_set(0.0), -input_i) - term_i);
                     sum_lanes = sum_lanes + (likelihood_i * weight_i);
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec target_i = v_load_n(target + i, left, 0);
-                    const vec input_i = v_load_n(input + i, left, 0);
-                    const vec weight_i = v_load_n(weight + i, left, 0);
-                    const vec small_i = v_exp(-v_abs(input_i));
-                    const vec term_i = v_log1p(small_i);
+                    const vec target_i = v_load_n(target + i, left, PADDING);
+                    const vec input_i = v_load_n(input + i, left, PADDING);
+                    const vec weight_i = v_load_n(weight + i, left, PADDING);
+                    const vec term_i = v_log1p_unit(v_exp(-v_abs(input_i)));
                     const vec likelihood_i = target_i * (v_min(v_set(0.0), input_i) - term_i) + (v_set(1.0) - target_i) * (v_min(v_set(0.0), -input_i) - term_i);
                     sum_lanes = sum_lanes + (v_select(v_first(left), likelihood_i * weight_i, v_set(0.0)));
                 }
@@ -196,65 +176,55 @@ KERNEL int multilabel_soft_margin_loss_weight_backward(
     const vec width_v = v_set((double)width);
     for (int64_t first = begin; first < end; first += LANES) {
         const int64_t rows = i_min(end - first, LANES);
-        const vec grad_r = v_load_n(grad + first, rows, 0);
-        const vec term_r = -grad_r / width_v;
+        const vec grad_r = v_load_n(grad + first, rows, PADDING);
+        const vec term_r = grad_r / width_v;
+        const vec term2_r = -grad_r / width_v;
         real term_rows[LANES];
         v_store(term_rows, term_r);
+        real term2_rows[LANES];
+        v_store(term2_rows, term2_r);
         for (int64_t row = 0; row < rows; row++) {
             const vec term_i = v_set(term_rows[row]);
+            const vec term2_i = v_set(term2_rows[row]);
             for (int64_t i = (first + row) * width, stop = i + width, span; i < stop; i = span) {
                 span = i_min(i + SPAN, stop);
                 for (; i + LANES <= span; i += LANES) {
                     const vec weight_i = v_load(weight + i);
                     const vec input_i = v_load(input + i);
                     const vec target_i = v_load(target + i);
-                    const vec term2_i = term_i * weight_i;
-                    const vec term3_i = v_abs(input_i);
-                    const vec term4_i = -term3_i;
-                    const vec small_i = v_exp(term4_i);
-                    const vec term5_i = v_set(1.0) - target_i;
-                    const vec term6_i = -input_i;
-                    const vec term7_i = v_set(1.0) + small_i;
-                    const vec term8_i = v_select(v_lt(input_i, v_set(0.0)), v_set(1.0), small_i) / term7_i;
-                    const vec term9_i = v_select(v_lt(term6_i, v_set(0.0)), v_set(1.0), small_i) / term7_i;
-                    const vec term10_i = term2_i * target_i * term8_i - term2_i * term5_i * term9_i;
-                    if (grad_input) v_store(grad_input + i, term10_i);
+                    const vec grad_input_i = term_i * weight_i * (v_sigmoid(input_i) - target_i);
+                    if (grad_input) v_store(grad_input + i, grad_input_i);
                     if (grad_target) {
-                        const vec term11_i = v_log1p(small_i);
-                        const vec term12_i = term2_i * (v_min(v_set(0.0), input_i) - term11_i) - term2_i * (v_min(v_set(0.0), term6_i) - term11_i);
-                        v_store(grad_target + i, term12_i);
+                        const vec term3_i = term2_i * weight_i;
+                        const vec term4_i = v_log1p_unit(v_exp(-v_abs(input_i)));
+                        const vec term5_i = term3_i * (v_min(v_set(0.0), input_i) - term4_i) - term3_i * (v_min(v_set(0.0), -input_i) - term4_i);
+                        v_store(grad_target + i, term5_i);
                     }
                     if (grad_weight) {
-                        const vec term13_i = v_log1p(small_i);
-                        const vec likelihood_i = target_i * (v_min(v_set(0.0), input_i) - term13_i) + term5_i * (v_min(v_set(0.0), term6_i) - term13_i);
-                        v_store(grad_weight + i, term_i * likelihood_i);
+                        const vec term6_i = v_log1p_unit(v_exp(-v_abs(input_i)));
+                        const vec term7_i = (v_set(1.0) - target_i) * (v_min(v_set(0.0), -input_i) - term6_i);
+                        const vec likelihood_i = target_i * (v_min(v_set(0.0), input_i) - term6_i) + term7_i;
+                        v_store(grad_weight + i, term2_i * likelihood_i);
                     }
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec weight_i = v_load_n(weight + i, left, 0);
-                    const vec input_i = v_load_n(input + i, left, 0);
-                    const vec target_i = v_load_n(target + i, left, 0);
-                    const vec term2_i = term_i * weight_i;
-                    const vec term3_i = v_abs(input_i);
-                    const vec term4_i = -term3_i;
-                    const vec small_i = v_exp(term4_i);
-                    const vec term5_i = v_set(1.0) - target_i;
-                    const vec term6_i = -input_i;
-                    const vec term7_i = v_set(1.0) + small_i;
-                    const vec term8_i = v_select(v_lt(input_i, v_set(0.0)), v_set(1.0), small_i) / term7_i;
-                    const vec term9_i = v_select(v_lt(term6_i, v_set(0.0)), v_set(1.0), small_i) / term7_i;
-                    const vec term10_i = term2_i * target_i * term8_i - term2_i * term5_i * term9_i;
-                    if (grad_input) v_store_n(grad_input + i, term10_i, left);
+                    const vec weight_i = v_load_n(weight + i, left, PADDING);
+                    const vec input_i = v_load_n(input + i, left, PADDING);
+                    const vec target_i = v_load_n(target + i, left, PADDING);
+                    const vec grad_input_i = term_i * weight_i * (v_sigmoid(input_i) - target_i);
+                    if (grad_input) v_store_n(grad_input + i, grad_input_i, left);
                     if (grad_target) {
-                        const vec term11_i = v_log1p(small_i);
-                        const vec term12_i = term2_i * (v_min(v_set(0.0), input_i) - term11_i) - term2_i * (v_min(v_set(0.0), term6_i) - term11_i);
-                        v_store_n(grad_target + i, term12_i, left);
+                        const vec term3_i = term2_i * weight_i;
+                        const vec term4_i = v_log1p_unit(v_exp(-v_abs(input_i)));
+                        const vec term5_i = term3_i * (v_min(v_set(0.0), input_i) - term4_i) - term3_i * (v_min(v_set(0.0), -input_i) - term4_i);
+                        v_store_n(grad_target + i, term5_i, left);
                     }
                     if (grad_weight) {
-                        const vec term13_i = v_log1p(small_i);
-                        const vec likelihood_i = target_i * (v_min(v_set(0.0), input_i) - term13_i) + term5_i * (v_min(v_set(0.0), term6_i) - term13_i);
-                        v_store_n(grad_weight + i, term_i * likelihood_i, left);
+                        const vec term6_i = v_log1p_unit(v_exp(-v_abs(input_i)));
+                        const vec term7_i = (v_set(1.0) - target_i) * (v_min(v_set(0.0), -input_i) - term6_i);
+                        const vec likelihood_i = target_i * (v_min(v_set(0.0), input_i) - term6_i) + term7_i;
+                        v_store_n(grad_weight + i, term2_i * likelihood_i, left);
                     }
                 }
             }
@@ -288,12 +258,12 @@ KERNEL int hinge_embedding_loss_backward(
     #pragma GCC unroll 4
     for (int64_t i = begin; i < end; i += LANES) {
         const vec target_i = v_load(target + i);
-        const vec input_i = v_load(input + i);
         const vec grad_i = v_load(grad + i);
+        const vec input_i = v_load(input + i);
         const mask test_i = v_ne(target_i, v_set(-1.0));
-        const mask test2_i = m_and(v_ne(target_i, v_set(1.0)), v_ge(margin_v - input_i, v_set(0.0)));
-        const vec term_i = v_keep(m_or(test_i, test2_i), v_keep(test_i, grad_i) + v_keep(test2_i, -grad_i));
-        v_store(grad_input + i, term_i);
+        const mask test2_i = v_ne(target_i, v_set(1.0));
+        const vec term_i = v_keep(test2_i, -v_keep(v_ge(margin_v - input_i, v_set(0.0)), grad_i));
+        v_store(grad_input + i, v_keep(m_or(test_i, test2_i), v_keep(test_i, grad_i) + term_i));
     }
     return 0;
 }
@@ -320,6 +290,7 @@ KERNEL int margin_ranking_loss_backward(
     const real *input1, const real *input2, const real *target, const real *grad, real *grad_input1, real *grad_input2, real *grad_target,
     double margin, int64_t begin, int64_t end) {
     const vec margin_v = v_set(margin);
+    #pragma GCC unroll 4
     for (int64_t i = begin; i < end; i += LANES) {
         const vec input1_i = v_load(input1 + i);
         const vec input2_i = v_load(input2 + i);
@@ -329,12 +300,12 @@ KERNEL int margin_ranking_loss_backward(
         const vec term2_i = target_i * term_i;
         const vec term3_i = margin_v - term2_i;
         const mask test_i = v_ge(term3_i, v_set(0.0));
-        const vec term4_i = -grad_i;
-        const vec term5_i = term4_i * target_i;
-        const vec term6_i = v_keep(test_i, term5_i);
+        const vec term4_i = v_keep(test_i, grad_i);
+        const vec term5_i = -term4_i;
+        const vec term6_i = term5_i * target_i;
         if (grad_input1) v_store(grad_input1 + i, term6_i);
-        if (grad_input2) v_store(grad_input2 + i, v_keep(test_i, -term5_i));
-        if (grad_target) v_store(grad_target + i, v_keep(test_i, term4_i * term_i));
+        if (grad_input2) v_store(grad_input2 + i, -term6_i);
+        if (grad_target) v_store(grad_target + i, term5_i * term_i);
     }
     return 0;
 }
@@ -367,8 +338,8 @@ KERNEL int cosine_embedding_loss_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input1_i = v_load_n(input1 + i, left, 0);
-                    const vec input2_i = v_load_n(input2 + i, left, 0);
+                    const vec input1_i = v_load_n(input1 + i, left, PADDING);
+                    const vec input2_i = v_load_n(input2 + i, left, PADDING);
                     sum_lanes = sum_lanes + (v_select(v_first(left), input1_i * input2_i, v_set(0.0)));
                     sum2_lanes = sum2_lanes + (v_select(v_first(left), input1_i * input1_i, v_set(0.0)));
                     sum3_lanes = sum3_lanes + (v_select(v_first(left), input2_i * input2_i, v_set(0.0)));
@@ -381,7 +352,7 @@ KERNEL int cosine_embedding_loss_forward(
             sum2_rows[row] = (real)sum2_row;
             sum3_rows[row] = (real)sum3_row;
         }
-        const vec target_r = v_load_n(target + first, rows, 0);
+        const vec target_r = v_load_n(target + first, rows, PADDING);
         const vec term_r = v_sqrt(v_load(sum2_rows) + v_set(1e-12)) * v_sqrt(v_load(sum3_rows) + v_set(1e-12));
         const vec cosine_r = v_load(sum_rows) / term_r;
         const vec term2_r = v_keep(v_eq(target_r, v_set(-1.0)), v_max(v_set(0.0), cosine_r - margin_v));
@@ -420,8 +391,8 @@ KERNEL int cosine_embedding_loss_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input1_i = v_load_n(input1 + i, left, 0);
-                    const vec input2_i = v_load_n(input2 + i, left, 0);
+                    const vec input1_i = v_load_n(input1 + i, left, PADDING);
+                    const vec input2_i = v_load_n(input2 + i, left, PADDING);
                     sum_lanes = sum_lanes + (v_select(v_first(left), input1_i * input2_i, v_set(0.0)));
                     sum2_lanes = sum2_lanes + (v_select(v_first(left), input1_i * input1_i, v_set(0.0)));
                     sum3_lanes = sum3_lanes + (v_select(v_first(left), input2_i * input2_i, v_set(0.0)));
@@ -434,24 +405,26 @@ KERNEL int cosine_embedding_loss_backward(
             sum2_rows[row] = (real)sum2_row;
             sum3_rows[row] = (real)sum3_row;
         }
-        const vec target_r = v_load_n(target + first, rows, 0);
-        const vec grad_r = v_load_n(grad + first, rows, 0);
+        const vec target_r = v_load_n(target + first, rows, PADDING);
+        const vec grad_r = v_load_n(grad + first, rows, PADDING);
         const mask test_r = v_eq(target_r, v_set(1.0));
+        const mask test2_r = m_and(m_not(test_r), v_eq(target_r, v_set(-1.0)));
         const vec term_r = v_sqrt(v_load(sum2_rows) + v_set(1e-12));
         const vec term2_r = v_sqrt(v_load(sum3_rows) + v_set(1e-12));
         const vec term3_r = term_r * term2_r;
         const vec cosine_r = v_load(sum_rows) / term3_r;
-        const mask test2_r = m_and(m_and(m_not(test_r), v_eq(target_r, v_set(-1.0))), v_ge(cosine_r - margin_v, v_set(0.0)));
-        const vec term4_r = (v_keep(test2_r, grad_r) + v_keep(test_r, -grad_r)) / term3_r * cosine_r;
-        const vec term5_r = v_keep(m_or(test2_r, test_r), -term4_r * term2_r / (v_set(2.0) * term_r));
-        const vec term6_r = v_keep(m_or(test2_r, test_r), (v_keep(test2_r, grad_r) + v_keep(test_r, -grad_r)) / term3_r);
-        const vec term7_r = v_keep(m_or(test2_r, test_r), -term4_r * term_r / (v_set(2.0) * term2_r));
+        const vec term4_r = v_keep(test2_r, v_keep(v_ge(cosine_r - margin_v, v_set(0.0)), grad_r));
+        const vec term5_r = -((term4_r + v_keep(test_r, -grad_r)) / term3_r * cosine_r) * term2_r;
+        const vec term6_r = v_keep(m_or(test2_r, test_r), term5_r / (v_set(2.0) * term_r));
+        const vec term7_r = v_keep(m_or(test2_r, test_r), (term4_r + v_keep(test_r, -grad_r)) / term3_r);
+        const vec term8_r = -((term4_r + v_keep(test_r, -grad_r)) / term3_r * cosine_r) * term_r;
+        const vec term9_r = v_keep(m_or(test2_r, test_r), term8_r / (v_set(2.0) * term2_r));
         real term_rows[LANES];
-        v_store(term_rows, term5_r);
+        v_store(term_rows, term6_r);
         real term2_rows[LANES];
-        v_store(term2_rows, term6_r);
+        v_store(term2_rows, term7_r);
         real term3_rows[LANES];
-        v_store(term3_rows, term7_r);
+        v_store(term3_rows, term9_r);
         for (int64_t row = 0; row < rows; row++) {
             const vec term_i = v_set(term_rows[row]);
             const vec term2_i = v_set(term2_rows[row]);
@@ -471,8 +444,8 @@ KERNEL int cosine_embedding_loss_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec input12_i = v_load_n(input1 + i, left, 0);
-                    const vec input22_i = v_load_n(input2 + i, left, 0);
+                    const vec input12_i = v_load_n(input1 + i, left, PADDING);
+                    const vec input22_i = v_load_n(input2 + i, left, PADDING);
                     const vec term3_i = term_i * input12_i;
                     const vec term4_i = term3_i + term3_i + term2_i * input22_i;
                     if (grad_input1) v_store_n(grad_input1 + i, term4_i, left);
@@ -520,9 +493,9 @@ KERNEL int triplet_margin_loss_p_2_swap_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
                     const vec term_i = anchor_i - positive_i + eps_v;
                     const vec term2_i = anchor_i - negative_i + eps_v;
                     const vec term3_i = positive_i - negative_i + eps_v;
@@ -571,23 +544,23 @@ KERNEL int triplet_margin_loss_p_2_swap_backward(
                 vec sum3_lanes = v_set(0.0);
                 for (; i + LANES <= span; i += LANES) {
                     const vec anchor_i = v_load(anchor + i);
-                    const vec positive_i = v_load(positive + i);
                     const vec negative_i = v_load(negative + i);
-                    const vec term_i = anchor_i - positive_i + eps_v;
-                    const vec term2_i = anchor_i - negative_i + eps_v;
-                    const vec term3_i = positive_i - negative_i + eps_v;
+                    const vec positive_i = v_load(positive + i);
+                    const vec term_i = anchor_i - negative_i + eps_v;
+                    const vec term2_i = positive_i - negative_i + eps_v;
+                    const vec term3_i = anchor_i - positive_i + eps_v;
                     sum_lanes = sum_lanes + (term_i * term_i);
                     sum2_lanes = sum2_lanes + (term2_i * term2_i);
                     sum3_lanes = sum3_lanes + (term3_i * term3_i);
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
-                    const vec term_i = anchor_i - positive_i + eps_v;
-                    const vec term2_i = anchor_i - negative_i + eps_v;
-                    const vec term3_i = positive_i - negative_i + eps_v;
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
+                    const vec term_i = anchor_i - negative_i + eps_v;
+                    const vec term2_i = positive_i - negative_i + eps_v;
+                    const vec term3_i = anchor_i - positive_i + eps_v;
                     sum_lanes = sum_lanes + (v_select(v_first(left), term_i * term_i, v_set(0.0)));
                     sum2_lanes = sum2_lanes + (v_select(v_first(left), term2_i * term2_i, v_set(0.0)));
                     sum3_lanes = sum3_lanes + (v_select(v_first(left), term3_i * term3_i, v_set(0.0)));
@@ -600,21 +573,19 @@ KERNEL int triplet_margin_loss_p_2_swap_backward(
             sum2_rows[row] = (real)sum2_row;
             sum3_rows[row] = (real)sum3_row;
         }
-        const vec grad_r = v_load_n(grad + first, rows, 0);
-        const vec length_r = v_sqrt(v_load(sum2_rows));
+        const vec grad_r = v_load_n(grad + first, rows, PADDING);
+        const vec length_r = v_sqrt(v_load(sum_rows));
         const vec term_r = v_keep(m_not(v_eq(length_r, v_set(0.0))), v_set(1.0) / length_r);
-        const vec length2_r = v_sqrt(v_load(sum_rows));
+        const vec length2_r = v_sqrt(v_load(sum2_rows));
         const vec length3_r = v_sqrt(v_load(sum3_rows));
-        const vec far_r = v_minimum(length_r, length3_r);
-        const mask test_r = m_and(v_ge(margin_v + length2_r - far_r, v_set(0.0)), m_not(v_gt(length_r, length3_r)));
-        const vec term2_r = -grad_r;
-        const vec term3_r = v_select(v_eq(length_r, length3_r), term2_r * v_set(0.5), term2_r);
-        const vec term4_r = v_keep(test_r, term3_r);
-        const vec term5_r = v_keep(m_not(v_eq(length2_r, v_set(0.0))), v_set(1.0) / length2_r);
-        const vec term6_r = v_keep(v_ge(margin_v + length2_r - far_r, v_set(0.0)), grad_r);
-        const mask test2_r = m_and(v_ge(margin_v + length2_r - far_r, v_set(0.0)), m_not(v_lt(length_r, length3_r)));
-        const vec term7_r = v_keep(test2_r, term3_r);
-        const vec term8_r = v_keep(m_not(v_eq(length3_r, v_set(0.0))), v_set(1.0) / length3_r);
+        const vec far_r = v_minimum(length_r, length2_r);
+        const vec term2_r = -v_keep(v_ge(margin_v + length3_r - far_r, v_set(0.0)), grad_r);
+        const vec term3_r = v_select(v_eq(length_r, length2_r), term2_r * v_set(0.5), term2_r);
+        const vec term4_r = v_keep(m_not(v_gt(length_r, length2_r)), term3_r);
+        const vec term5_r = v_keep(m_not(v_eq(length3_r, v_set(0.0))), v_set(1.0) / length3_r);
+        const vec term6_r = v_keep(v_ge(margin_v + length3_r - far_r, v_set(0.0)), grad_r);
+        const vec term7_r = v_keep(m_not(v_lt(length_r, length2_r)), term3_r);
+        const vec term8_r = v_keep(m_not(v_eq(length2_r, v_set(0.0))), v_set(1.0) / length2_r);
         real term_rows[LANES];
         v_store(term_rows, term_r);
         real term2_rows[LANES];
@@ -661,9 +632,9 @@ KERNEL int triplet_margin_loss_p_2_swap_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor2_i = v_load_n(anchor + i, left, 0);
-                    const vec negative2_i = v_load_n(negative + i, left, 0);
-                    const vec positive2_i = v_load_n(positive + i, left, 0);
+                    const vec anchor2_i = v_load_n(anchor + i, left, PADDING);
+                    const vec negative2_i = v_load_n(negative + i, left, PADDING);
+                    const vec positive2_i = v_load_n(positive + i, left, PADDING);
                     const vec term8_i = anchor2_i - negative2_i;
                     const vec term9_i = term8_i + eps_v;
                     const vec term10_i = term9_i * term4_i;
@@ -717,9 +688,9 @@ KERNEL int triplet_margin_loss_p_2_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
                     const vec term_i = anchor_i - positive_i + eps_v;
                     const vec term2_i = anchor_i - negative_i + eps_v;
                     sum_lanes = sum_lanes + (v_select(v_first(left), term_i * term_i, v_set(0.0)));
@@ -768,9 +739,9 @@ KERNEL int triplet_margin_loss_p_2_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
                     const vec term_i = anchor_i - positive_i + eps_v;
                     const vec term2_i = anchor_i - negative_i + eps_v;
                     sum_lanes = sum_lanes + (v_select(v_first(left), term_i * term_i, v_set(0.0)));
@@ -782,21 +753,21 @@ KERNEL int triplet_margin_loss_p_2_backward(
             sum_rows[row] = (real)sum_row;
             sum2_rows[row] = (real)sum2_row;
         }
-        const vec grad_r = v_load_n(grad + first, rows, 0);
+        const vec grad_r = v_load_n(grad + first, rows, PADDING);
         const vec length_r = v_sqrt(v_load(sum2_rows));
         const vec term_r = v_keep(m_not(v_eq(length_r, v_set(0.0))), v_set(1.0) / length_r);
         const vec length2_r = v_sqrt(v_load(sum_rows));
-        const vec term2_r = v_keep(v_ge(margin_v + length2_r - length_r, v_set(0.0)), -grad_r);
-        const vec term3_r = v_keep(m_not(v_eq(length2_r, v_set(0.0))), v_set(1.0) / length2_r);
-        const vec term4_r = v_keep(v_ge(margin_v + length2_r - length_r, v_set(0.0)), grad_r);
+        const vec term2_r = v_keep(v_ge(margin_v + length2_r - length_r, v_set(0.0)), grad_r);
+        const vec term3_r = -term2_r;
+        const vec term4_r = v_keep(m_not(v_eq(length2_r, v_set(0.0))), v_set(1.0) / length2_r);
         real term_rows[LANES];
         v_store(term_rows, term_r);
         real term2_rows[LANES];
-        v_store(term2_rows, term2_r);
+        v_store(term2_rows, term3_r);
         real term3_rows[LANES];
-        v_store(term3_rows, term3_r);
+        v_store(term3_rows, term4_r);
         real term4_rows[LANES];
-        v_store(term4_rows, term4_r);
+        v_store(term4_rows, term2_r);
         for (int64_t row = 0; row < rows; row++) {
             const vec term3_i = v_set(term_rows[row]);
             const vec term4_i = v_set(term2_rows[row]);
@@ -823,9 +794,9 @@ KERNEL int triplet_margin_loss_p_2_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor2_i = v_load_n(anchor + i, left, 0);
-                    const vec negative2_i = v_load_n(negative + i, left, 0);
-                    const vec positive2_i = v_load_n(positive + i, left, 0);
+                    const vec anchor2_i = v_load_n(anchor + i, left, PADDING);
+                    const vec negative2_i = v_load_n(negative + i, left, PADDING);
+                    const vec positive2_i = v_load_n(positive + i, left, PADDING);
                     const vec term7_i = anchor2_i - negative2_i;
                     const vec term8_i = term7_i + eps_v;
                     const vec term9_i = term8_i * term3_i;
@@ -875,9 +846,9 @@ KERNEL int triplet_margin_loss_p_1_swap_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
                     near_lanes = near_lanes + (v_select(v_first(left), v_abs(anchor_i - positive_i + eps_v), v_set(0.0)));
                     far_lanes = far_lanes + (v_select(v_first(left), v_abs(anchor_i - negative_i + eps_v), v_set(0.0)));
                     sum_lanes = sum_lanes + (v_select(v_first(left), v_abs(positive_i - negative_i + eps_v), v_set(0.0)));
@@ -906,56 +877,54 @@ KERNEL int triplet_margin_loss_p_1_swap_backward(
     const vec margin_v = v_set(margin);
     for (int64_t first = begin; first < end; first += LANES) {
         const int64_t rows = i_min(end - first, LANES);
-        real near_rows[LANES] = {0};
         real far_rows[LANES] = {0};
         real sum_rows[LANES] = {0};
+        real near_rows[LANES] = {0};
         for (int64_t row = 0; row < rows; row++) {
-            double near_row = 0.0;
             double far_row = 0.0;
             double sum_row = 0.0;
+            double near_row = 0.0;
             for (int64_t i = (first + row) * width, stop = i + width, span; i < stop; i = span) {
                 span = i_min(i + SPAN, stop);
-                vec near_lanes = v_set(0.0);
                 vec far_lanes = v_set(0.0);
                 vec sum_lanes = v_set(0.0);
+                vec near_lanes = v_set(0.0);
                 for (; i + LANES <= span; i += LANES) {
                     const vec anchor_i = v_load(anchor + i);
-                    const vec positive_i = v_load(positive + i);
                     const vec negative_i = v_load(negative + i);
-                    near_lanes = near_lanes + (v_abs(anchor_i - positive_i + eps_v));
+                    const vec positive_i = v_load(positive + i);
                     far_lanes = far_lanes + (v_abs(anchor_i - negative_i + eps_v));
                     sum_lanes = sum_lanes + (v_abs(positive_i - negative_i + eps_v));
+                    near_lanes = near_lanes + (v_abs(anchor_i - positive_i + eps_v));
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
-                    near_lanes = near_lanes + (v_select(v_first(left), v_abs(anchor_i - positive_i + eps_v), v_set(0.0)));
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
                     far_lanes = far_lanes + (v_select(v_first(left), v_abs(anchor_i - negative_i + eps_v), v_set(0.0)));
                     sum_lanes = sum_lanes + (v_select(v_first(left), v_abs(positive_i - negative_i + eps_v), v_set(0.0)));
+                    near_lanes = near_lanes + (v_select(v_first(left), v_abs(anchor_i - positive_i + eps_v), v_set(0.0)));
                 }
-                near_row = near_row + v_sum(near_lanes);
                 far_row = far_row + v_sum(far_lanes);
                 sum_row = sum_row + v_sum(sum_lanes);
+                near_row = near_row + v_sum(near_lanes);
             }
-            near_rows[row] = (real)near_row;
             far_rows[row] = (real)far_row;
             sum_rows[row] = (real)sum_row;
+            near_rows[row] = (real)near_row;
         }
-        const vec grad_r = v_load_n(grad + first, rows, 0);
+        const vec grad_r = v_load_n(grad + first, rows, PADDING);
         const vec far_r = v_minimum(v_load(far_rows), v_load(sum_rows));
-        const mask test_r = m_and(v_ge(margin_v + v_load(near_rows) - far_r, v_set(0.0)), m_not(v_gt(v_load(far_rows), v_load(sum_rows))));
-        const vec term_r = -grad_r;
-        const vec term2_r = v_select(v_eq(v_load(far_rows), v_load(sum_rows)), term_r * v_set(0.5), term_r);
-        const vec term3_r = v_keep(test_r, term2_r);
-        const vec term4_r = v_keep(v_ge(margin_v + v_load(near_rows) - far_r, v_set(0.0)), grad_r);
-        const mask test2_r = m_and(v_ge(margin_v + v_load(near_rows) - far_r, v_set(0.0)), m_not(v_lt(v_load(far_rows), v_load(sum_rows))));
-        const vec term5_r = v_keep(test2_r, term2_r);
+        const vec term_r = v_keep(v_ge(margin_v + v_load(near_rows) - far_r, v_set(0.0)), grad_r);
+        const vec term2_r = -term_r;
+        const vec term3_r = v_select(v_eq(v_load(far_rows), v_load(sum_rows)), term2_r * v_set(0.5), term2_r);
+        const vec term4_r = v_keep(m_not(v_gt(v_load(far_rows), v_load(sum_rows))), term3_r);
+        const vec term5_r = v_keep(m_not(v_lt(v_load(far_rows), v_load(sum_rows))), term3_r);
         real term_rows[LANES];
-        v_store(term_rows, term3_r);
+        v_store(term_rows, term4_r);
         real term2_rows[LANES];
-        v_store(term2_rows, term4_r);
+        v_store(term2_rows, term_r);
         real term3_rows[LANES];
         v_store(term3_rows, term5_r);
         for (int64_t row = 0; row < rows; row++) {
@@ -983,9 +952,9 @@ KERNEL int triplet_margin_loss_p_1_swap_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor2_i = v_load_n(anchor + i, left, 0);
-                    const vec negative2_i = v_load_n(negative + i, left, 0);
-                    const vec positive2_i = v_load_n(positive + i, left, 0);
+                    const vec anchor2_i = v_load_n(anchor + i, left, PADDING);
+                    const vec negative2_i = v_load_n(negative + i, left, PADDING);
+                    const vec positive2_i = v_load_n(positive + i, left, PADDING);
                     const vec term3_i = anchor2_i - negative2_i;
                     const vec term4_i = term3_i + eps_v;
                     const vec term5_i = v_sign(term4_i);
@@ -1031,9 +1000,9 @@ KERNEL int triplet_margin_loss_p_1_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
                     near_lanes = near_lanes + (v_select(v_first(left), v_abs(anchor_i - positive_i + eps_v), v_set(0.0)));
                     far_lanes = far_lanes + (v_select(v_first(left), v_abs(anchor_i - negative_i + eps_v), v_set(0.0)));
                 }
@@ -1076,9 +1045,9 @@ KERNEL int triplet_margin_loss_p_1_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
                     near_lanes = near_lanes + (v_select(v_first(left), v_abs(anchor_i - positive_i + eps_v), v_set(0.0)));
                     far_lanes = far_lanes + (v_select(v_first(left), v_abs(anchor_i - negative_i + eps_v), v_set(0.0)));
                 }
@@ -1088,9 +1057,9 @@ KERNEL int triplet_margin_loss_p_1_backward(
             near_rows[row] = (real)near_row;
             far_rows[row] = (real)far_row;
         }
-        const vec grad_r = v_load_n(grad + first, rows, 0);
+        const vec grad_r = v_load_n(grad + first, rows, PADDING);
         const mask test_r = v_ge(margin_v + v_load(near_rows) - v_load(far_rows), v_set(0.0));
-        const vec term_r = v_keep(test_r, -grad_r);
+        const vec term_r = -v_keep(test_r, grad_r);
         const vec term2_r = v_keep(test_r, grad_r);
         real term_rows[LANES];
         v_store(term_rows, term_r);
@@ -1120,9 +1089,9 @@ KERNEL int triplet_margin_loss_p_1_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor2_i = v_load_n(anchor + i, left, 0);
-                    const vec negative2_i = v_load_n(negative + i, left, 0);
-                    const vec positive2_i = v_load_n(positive + i, left, 0);
+                    const vec anchor2_i = v_load_n(anchor + i, left, PADDING);
+                    const vec negative2_i = v_load_n(negative + i, left, PADDING);
+                    const vec positive2_i = v_load_n(positive + i, left, PADDING);
                     const vec term3_i = anchor2_i - negative2_i;
                     const vec term4_i = term3_i + eps_v;
                     const vec term5_i = v_sign(term4_i);
@@ -1175,9 +1144,9 @@ KERNEL int triplet_margin_loss_p_0_swap_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
                     const vec term_i = v_keep(v_ne(anchor_i - positive_i + eps_v, v_set(0.0)), v_set(1.0));
                     const vec term2_i = v_keep(v_ne(anchor_i - negative_i + eps_v, v_set(0.0)), v_set(1.0));
                     const vec term3_i = v_keep(v_ne(positive_i - negative_i + eps_v, v_set(0.0)), v_set(1.0));
@@ -1209,65 +1178,65 @@ KERNEL int triplet_margin_loss_p_0_swap_backward(
     const vec margin_v = v_set(margin);
     for (int64_t first = begin; first < end; first += LANES) {
         const int64_t rows = i_min(end - first, LANES);
-        real near_rows[LANES] = {0};
         real far_rows[LANES] = {0};
         real sum_rows[LANES] = {0};
+        real near_rows[LANES] = {0};
         for (int64_t row = 0; row < rows; row++) {
-            double near_row = 0.0;
             double far_row = 0.0;
             double sum_row = 0.0;
+            double near_row = 0.0;
             for (int64_t i = (first + row) * width, stop = i + width, span; i < stop; i = span) {
                 span = i_min(i + SPAN, stop);
-                vec near_lanes = v_set(0.0);
                 vec far_lanes = v_set(0.0);
                 vec sum_lanes = v_set(0.0);
+                vec near_lanes = v_set(0.0);
                 for (; i + LANES <= span; i += LANES) {
                     const vec anchor_i = v_load(anchor + i);
-                    const vec positive_i = v_load(positive + i);
                     const vec negative_i = v_load(negative + i);
-                    const vec term_i = v_keep(v_ne(anchor_i - positive_i + eps_v, v_set(0.0)), v_set(1.0));
-                    const vec term2_i = v_keep(v_ne(anchor_i - negative_i + eps_v, v_set(0.0)), v_set(1.0));
-                    const vec term3_i = v_keep(v_ne(positive_i - negative_i + eps_v, v_set(0.0)), v_set(1.0));
-                    near_lanes = near_lanes + (term_i);
-                    far_lanes = far_lanes + (term2_i);
-                    sum_lanes = sum_lanes + (term3_i);
+                    const vec positive_i = v_load(positive + i);
+                    const vec term_i = v_keep(v_ne(anchor_i - negative_i + eps_v, v_set(0.0)), v_set(1.0));
+                    const vec term2_i = v_keep(v_ne(positive_i - negative_i + eps_v, v_set(0.0)), v_set(1.0));
+                    const vec term3_i = v_keep(v_ne(anchor_i - positive_i + eps_v, v_set(0.0)), v_set(1.0));
+                    far_lanes = far_lanes + (term_i);
+                    sum_lanes = sum_lanes + (term2_i);
+                    near_lanes = near_lanes + (term3_i);
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
-                    const vec term_i = v_keep(v_ne(anchor_i - positive_i + eps_v, v_set(0.0)), v_set(1.0));
-                    const vec term2_i = v_keep(v_ne(anchor_i - negative_i + eps_v, v_set(0.0)), v_set(1.0));
-                    const vec term3_i = v_keep(v_ne(positive_i - negative_i + eps_v, v_set(0.0)), v_set(1.0));
-                    near_lanes = near_lanes + (v_select(v_first(left), term_i, v_set(0.0)));
-                    far_lanes = far_lanes + (v_select(v_first(left), term2_i, v_set(0.0)));
-                    sum_lanes = sum_lanes + (v_select(v_first(left), term3_i, v_set(0.0)));
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
+                    const vec term_i = v_keep(v_ne(anchor_i - negative_i + eps_v, v_set(0.0)), v_set(1.0));
+                    const vec term2_i = v_keep(v_ne(positive_i - negative_i + eps_v, v_set(0.0)), v_set(1.0));
+                    const vec term3_i = v_keep(v_ne(anchor_i - positive_i + eps_v, v_set(0.0)), v_set(1.0));
+                    far_lanes = far_lanes + (v_select(v_first(left), term_i, v_set(0.0)));
+                    sum_lanes = sum_lanes + (v_select(v_first(left), term2_i, v_set(0.0)));
+                    near_lanes = near_lanes + (v_select(v_first(left), term3_i, v_set(0.0)));
                 }
-                near_row = near_row + v_sum(near_lanes);
                 far_row = far_row + v_sum(far_lanes);
                 sum_row = sum_row + v_sum(sum_lanes);
+                near_row = near_row + v_sum(near_lanes);
             }
-            near_rows[row] = (real)near_row;
             far_rows[row] = (real)far_row;
             sum_rows[row] = (real)sum_row;
+            near_rows[row] = (real)near_row;
         }
-        const vec grad_r = v_load_n(grad + first, rows, 0);
+        const vec grad_r = v_load_n(grad + first, rows, PADDING);
         const vec far_r = v_minimum(v_load(far_rows), v_load(sum_rows));
-        const mask test_r = v_ge(margin_v + v_load(near_rows) - far_r, v_set(0.0));
-        const vec term_r = -grad_r;
-        const vec term2_r = v_select(v_eq(v_load(far_rows), v_load(sum_rows)), term_r * v_set(0.5), term_r);
-        const vec term3_r = v_keep(m_and(test_r, m_not(v_gt(v_load(far_rows), v_load(sum_rows)))), term2_r);
-        const vec term4_r = term3_r * v_set(0.0) + v_keep(test_r, grad_r) * v_set(0.0);
-        const vec term5_r = v_keep(m_and(test_r, m_not(v_lt(v_load(far_rows), v_load(sum_rows)))), term2_r);
-        const vec term6_r = term5_r * v_set(0.0) - v_keep(test_r, grad_r) * v_set(0.0);
-        const vec term7_r = -(term3_r * v_set(0.0)) - term5_r * v_set(0.0);
+        const vec term_r = v_keep(v_ge(margin_v + v_load(near_rows) - far_r, v_set(0.0)), grad_r);
+        const vec term2_r = -term_r;
+        const vec term3_r = v_select(v_eq(v_load(far_rows), v_load(sum_rows)), term2_r * v_set(0.5), term2_r);
+        const vec term4_r = v_keep(m_not(v_gt(v_load(far_rows), v_load(sum_rows))), term3_r) * v_set(0.0);
+        const vec term5_r = term4_r + term_r * v_set(0.0);
+        const vec term6_r = v_keep(m_not(v_lt(v_load(far_rows), v_load(sum_rows))), term3_r) * v_set(0.0);
+        const vec term7_r = term6_r - term_r * v_set(0.0);
+        const vec term8_r = -term4_r - term6_r;
         real term_rows[LANES];
-        v_store(term_rows, term4_r);
+        v_store(term_rows, term5_r);
         real term2_rows[LANES];
-        v_store(term2_rows, term6_r);
+        v_store(term2_rows, term7_r);
         real term3_rows[LANES];
-        v_store(term3_rows, term7_r);
+        v_store(term3_rows, term8_r);
         for (int64_t row = 0; row < rows; row++) {
             const vec term4_i = v_set(term_rows[row]);
             const vec term5_i = v_set(term2_rows[row]);
@@ -1319,9 +1288,9 @@ KERNEL int triplet_margin_loss_p_0_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
                     const vec term_i = v_keep(v_ne(anchor_i - positive_i + eps_v, v_set(0.0)), v_set(1.0));
                     const vec term2_i = v_keep(v_ne(anchor_i - negative_i + eps_v, v_set(0.0)), v_set(1.0));
                     near_lanes = near_lanes + (v_select(v_first(left), term_i, v_set(0.0)));
@@ -1368,9 +1337,9 @@ KERNEL int triplet_margin_loss_p_0_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
                     const vec term_i = v_keep(v_ne(anchor_i - positive_i + eps_v, v_set(0.0)), v_set(1.0));
                     const vec term2_i = v_keep(v_ne(anchor_i - negative_i + eps_v, v_set(0.0)), v_set(1.0));
                     near_lanes = near_lanes + (v_select(v_first(left), term_i, v_set(0.0)));
@@ -1382,17 +1351,18 @@ KERNEL int triplet_margin_loss_p_0_backward(
             near_rows[row] = (real)near_row;
             far_rows[row] = (real)far_row;
         }
-        const vec grad_r = v_load_n(grad + first, rows, 0);
+        const vec grad_r = v_load_n(grad + first, rows, PADDING);
         const mask test_r = v_ge(margin_v + v_load(near_rows) - v_load(far_rows), v_set(0.0));
-        const vec term_r = v_keep(test_r, -grad_r) * v_set(0.0) + v_keep(test_r, grad_r) * v_set(0.0);
-        const vec term2_r = -(v_keep(test_r, grad_r) * v_set(0.0));
-        const vec term3_r = -(v_keep(test_r, -grad_r) * v_set(0.0));
+        const vec term_r = v_keep(test_r, grad_r);
+        const vec term2_r = -term_r * v_set(0.0) + term_r * v_set(0.0);
+        const vec term3_r = -(term_r * v_set(0.0));
+        const vec term4_r = -(-term_r * v_set(0.0));
         real term_rows[LANES];
-        v_store(term_rows, term_r);
+        v_store(term_rows, term2_r);
         real term2_rows[LANES];
-        v_store(term2_rows, term2_r);
+        v_store(term2_rows, term3_r);
         real term3_rows[LANES];
-        v_store(term3_rows, term3_r);
+        v_store(term3_rows, term4_r);
         for (int64_t row = 0; row < rows; row++) {
             const vec term3_i = v_set(term_rows[row]);
             const vec term4_i = v_set(term2_rows[row]);
@@ -1446,9 +1416,9 @@ KERNEL int triplet_margin_loss_p_inf_swap_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
                     amax_lanes = v_maximum(amax_lanes, v_select(v_first(left), v_abs(anchor_i - positive_i + eps_v), v_set(-INFINITY)));
                     amax2_lanes = v_maximum(amax2_lanes, v_select(v_first(left), v_abs(anchor_i - negative_i + eps_v), v_set(-INFINITY)));
                     amax3_lanes = v_maximum(amax3_lanes, v_select(v_first(left), v_abs(positive_i - negative_i + eps_v), v_set(-INFINITY)));
@@ -1496,17 +1466,17 @@ KERNEL int triplet_margin_loss_p_inf_swap_backward(
                     const vec negative_i = v_load(negative + i);
                     const vec positive_i = v_load(positive + i);
                     amax_lanes = v_maximum(amax_lanes, v_abs(anchor_i - negative_i + eps_v));
-                    amax2_lanes = v_maximum(amax2_lanes, v_abs(anchor_i - positive_i + eps_v));
-                    amax3_lanes = v_maximum(amax3_lanes, v_abs(positive_i - negative_i + eps_v));
+                    amax2_lanes = v_maximum(amax2_lanes, v_abs(positive_i - negative_i + eps_v));
+                    amax3_lanes = v_maximum(amax3_lanes, v_abs(anchor_i - positive_i + eps_v));
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
                     amax_lanes = v_maximum(amax_lanes, v_select(v_first(left), v_abs(anchor_i - negative_i + eps_v), v_set(-INFINITY)));
-                    amax2_lanes = v_maximum(amax2_lanes, v_select(v_first(left), v_abs(anchor_i - positive_i + eps_v), v_set(-INFINITY)));
-                    amax3_lanes = v_maximum(amax3_lanes, v_select(v_first(left), v_abs(positive_i - negative_i + eps_v), v_set(-INFINITY)));
+                    amax2_lanes = v_maximum(amax2_lanes, v_select(v_first(left), v_abs(positive_i - negative_i + eps_v), v_set(-INFINITY)));
+                    amax3_lanes = v_maximum(amax3_lanes, v_select(v_first(left), v_abs(anchor_i - positive_i + eps_v), v_set(-INFINITY)));
                 }
                 amax_row = fold_maximum(amax_row, amax_lanes);
                 amax2_row = fold_maximum(amax2_row, amax2_lanes);
@@ -1519,9 +1489,9 @@ KERNEL int triplet_margin_loss_p_inf_swap_backward(
         real term_rows[LANES];
         v_store(term_rows, v_load(amax_rows));
         real term2_rows[LANES];
-        v_store(term2_rows, v_load(amax2_rows));
+        v_store(term2_rows, v_load(amax3_rows));
         real term3_rows[LANES];
-        v_store(term3_rows, v_load(amax3_rows));
+        v_store(term3_rows, v_load(amax2_rows));
         real sum_rows[LANES] = {0};
         real sum2_rows[LANES] = {0};
         real sum3_rows[LANES] = {0};
@@ -1550,9 +1520,9 @@ KERNEL int triplet_margin_loss_p_inf_swap_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor2_i = v_load_n(anchor + i, left, 0);
-                    const vec negative2_i = v_load_n(negative + i, left, 0);
-                    const vec positive2_i = v_load_n(positive + i, left, 0);
+                    const vec anchor2_i = v_load_n(anchor + i, left, PADDING);
+                    const vec negative2_i = v_load_n(negative + i, left, PADDING);
+                    const vec positive2_i = v_load_n(positive + i, left, PADDING);
                     const vec term4_i = v_keep(v_eq(v_abs(anchor2_i - negative2_i + eps_v), term_i), v_set(1.0));
                     const vec term5_i = v_keep(v_eq(v_abs(anchor2_i - positive2_i + eps_v), term2_i), v_set(1.0));
                     const vec term6_i = v_keep(v_eq(v_abs(positive2_i - negative2_i + eps_v), term3_i), v_set(1.0));
@@ -1568,39 +1538,37 @@ KERNEL int triplet_margin_loss_p_inf_swap_backward(
             sum2_rows[row] = (real)sum2_row;
             sum3_rows[row] = (real)sum3_row;
         }
-        const vec grad_r = v_load_n(grad + first, rows, 0);
-        const vec near_r = v_max(v_set(0.0), v_load(amax2_rows));
+        const vec grad_r = v_load_n(grad + first, rows, PADDING);
         const vec far_r = v_max(v_set(0.0), v_load(amax_rows));
-        const vec term_r = v_max(v_set(0.0), v_load(amax3_rows));
+        const vec term_r = v_max(v_set(0.0), v_load(amax2_rows));
+        const vec near_r = v_max(v_set(0.0), v_load(amax3_rows));
         const vec far2_r = v_minimum(far_r, term_r);
-        const mask test_r = m_and(v_ge(margin_v + near_r - far2_r, v_set(0.0)), m_not(v_gt(far_r, term_r)));
-        const vec term2_r = -grad_r;
-        const vec term3_r = v_keep(m_and(test_r, v_ge(v_load(amax_rows), v_set(0.0))), v_select(v_eq(far_r, term_r), term2_r * v_set(0.5), term2_r));
-        const vec term4_r = term3_r / v_load(sum_rows);
-        const mask test2_r = m_and(v_ge(margin_v + near_r - far2_r, v_set(0.0)), v_ge(v_load(amax2_rows), v_set(0.0)));
-        const vec term5_r = v_keep(test2_r, grad_r) / v_load(sum2_rows);
-        const mask test3_r = m_and(v_ge(margin_v + near_r - far2_r, v_set(0.0)), m_not(v_lt(far_r, term_r)));
-        const vec term6_r = v_keep(m_and(test3_r, v_ge(v_load(amax3_rows), v_set(0.0))), v_select(v_eq(far_r, term_r), term2_r * v_set(0.5), term2_r));
-        const vec term7_r = term6_r / v_load(sum3_rows);
+        const vec term2_r = -v_keep(v_ge(margin_v + near_r - far2_r, v_set(0.0)), grad_r);
+        const vec term3_r = v_keep(m_not(v_gt(far_r, term_r)), v_select(v_eq(far_r, term_r), term2_r * v_set(0.5), term2_r));
+        const vec term4_r = v_keep(v_ge(v_load(amax_rows), v_set(0.0)), term3_r) / v_load(sum_rows);
+        const vec term5_r = v_keep(v_ge(v_load(amax3_rows), v_set(0.0)), v_keep(v_ge(margin_v + near_r - far2_r, v_set(0.0)), grad_r));
+        const vec term6_r = term5_r / v_load(sum2_rows);
+        const vec term7_r = v_keep(m_not(v_lt(far_r, term_r)), v_select(v_eq(far_r, term_r), term2_r * v_set(0.5), term2_r));
+        const vec term8_r = v_keep(v_ge(v_load(amax2_rows), v_set(0.0)), term7_r) / v_load(sum3_rows);
         real term4_rows[LANES];
         v_store(term4_rows, v_load(amax_rows));
         real term5_rows[LANES];
-        v_store(term5_rows, v_load(amax2_rows));
+        v_store(term5_rows, term4_r);
         real term6_rows[LANES];
-        v_store(term6_rows, term4_r);
+        v_store(term6_rows, v_load(amax3_rows));
         real term7_rows[LANES];
-        v_store(term7_rows, term5_r);
+        v_store(term7_rows, term6_r);
         real term8_rows[LANES];
-        v_store(term8_rows, v_load(amax3_rows));
+        v_store(term8_rows, v_load(amax2_rows));
         real term9_rows[LANES];
-        v_store(term9_rows, term7_r);
+        v_store(term9_rows, term8_r);
         for (int64_t row = 0; row < rows; row++) {
             const vec term7_i = v_set(term4_rows[row]);
             const vec term8_i = v_set(term5_rows[row]);
             const vec term9_i = v_set(term6_rows[row]);
             const vec term10_i = v_set(term7_rows[row]);
-            const vec term22_i = v_set(term8_rows[row]);
-            const vec term23_i = v_set(term9_rows[row]);
+            const vec term24_i = v_set(term8_rows[row]);
+            const vec term25_i = v_set(term9_rows[row]);
             for (int64_t i = (first + row) * width, stop = i + width, span; i < stop; i = span) {
                 span = i_min(i + SPAN, stop);
                 for (; i + LANES <= span; i += LANES) {
@@ -1611,59 +1579,59 @@ KERNEL int triplet_margin_loss_p_inf_swap_backward(
                     const vec term12_i = term11_i + eps_v;
                     const vec term13_i = v_abs(term12_i);
                     const mask test_i = v_eq(term13_i, term7_i);
-                    const vec term14_i = anchor3_i - positive3_i;
-                    const vec term15_i = term14_i + eps_v;
-                    const vec term16_i = v_abs(term15_i);
-                    const mask test2_i = v_eq(term16_i, term8_i);
-                    const vec term17_i = v_sign(term12_i);
-                    const vec term18_i = term9_i * term17_i;
-                    const vec term19_i = v_sign(term15_i);
-                    const vec term20_i = term10_i * term19_i;
-                    const vec term21_i = v_keep(m_or(test_i, test2_i), v_keep(test_i, term18_i) + v_keep(test2_i, term20_i));
-                    if (grad_anchor) v_store(grad_anchor + i, term21_i);
+                    const vec term14_i = v_keep(test_i, term8_i);
+                    const vec term15_i = v_sign(term12_i);
+                    const vec term16_i = term14_i * term15_i;
+                    const vec term17_i = anchor3_i - positive3_i;
+                    const vec term18_i = term17_i + eps_v;
+                    const vec term19_i = v_abs(term18_i);
+                    const mask test2_i = v_eq(term19_i, term9_i);
+                    const vec term20_i = v_keep(test2_i, term10_i);
+                    const vec term21_i = v_sign(term18_i);
+                    const vec term22_i = term20_i * term21_i;
+                    const vec term23_i = term16_i + term22_i;
+                    if (grad_anchor) v_store(grad_anchor + i, term23_i);
                     if (grad_positive) {
-                        const vec term24_i = positive3_i - negative3_i + eps_v;
-                        const mask test3_i = v_eq(v_abs(term24_i), term22_i);
-                        const vec term25_i = v_keep(test3_i, term23_i * v_sign(term24_i)) + v_keep(test2_i, -term20_i);
-                        v_store(grad_positive + i, v_keep(m_or(test3_i, test2_i), term25_i));
+                        const vec term26_i = positive3_i - negative3_i + eps_v;
+                        const vec term27_i = v_keep(v_eq(v_abs(term26_i), term24_i), term25_i) * v_sign(term26_i);
+                        v_store(grad_positive + i, term27_i - term22_i);
                     }
                     if (grad_negative) {
-                        const vec term26_i = positive3_i - negative3_i + eps_v;
-                        const mask test4_i = v_eq(v_abs(term26_i), term22_i);
-                        const vec term27_i = v_keep(test4_i, -(term23_i * v_sign(term26_i))) + v_keep(test_i, -term18_i);
-                        v_store(grad_negative + i, v_keep(m_or(test4_i, test_i), term27_i));
+                        const vec term28_i = positive3_i - negative3_i + eps_v;
+                        const vec term29_i = v_keep(v_eq(v_abs(term28_i), term24_i), term25_i) * v_sign(term28_i);
+                        v_store(grad_negative + i, -term16_i - term29_i);
                     }
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor3_i = v_load_n(anchor + i, left, 0);
-                    const vec negative3_i = v_load_n(negative + i, left, 0);
-                    const vec positive3_i = v_load_n(positive + i, left, 0);
+                    const vec anchor3_i = v_load_n(anchor + i, left, PADDING);
+                    const vec negative3_i = v_load_n(negative + i, left, PADDING);
+                    const vec positive3_i = v_load_n(positive + i, left, PADDING);
                     const vec term11_i = anchor3_i - negative3_i;
                     const vec term12_i = term11_i + eps_v;
                     const vec term13_i = v_abs(term12_i);
                     const mask test_i = v_eq(term13_i, term7_i);
-                    const vec term14_i = anchor3_i - positive3_i;
-                    const vec term15_i = term14_i + eps_v;
-                    const vec term16_i = v_abs(term15_i);
-                    const mask test2_i = v_eq(term16_i, term8_i);
-                    const vec term17_i = v_sign(term12_i);
-                    const vec term18_i = term9_i * term17_i;
-                    const vec term19_i = v_sign(term15_i);
-                    const vec term20_i = term10_i * term19_i;
-                    const vec term21_i = v_keep(m_or(test_i, test2_i), v_keep(test_i, term18_i) + v_keep(test2_i, term20_i));
-                    if (grad_anchor) v_store_n(grad_anchor + i, term21_i, left);
+                    const vec term14_i = v_keep(test_i, term8_i);
+                    const vec term15_i = v_sign(term12_i);
+                    const vec term16_i = term14_i * term15_i;
+                    const vec term17_i = anchor3_i - positive3_i;
+                    const vec term18_i = term17_i + eps_v;
+                    const vec term19_i = v_abs(term18_i);
+                    const mask test2_i = v_eq(term19_i, term9_i);
+                    const vec term20_i = v_keep(test2_i, term10_i);
+                    const vec term21_i = v_sign(term18_i);
+                    const vec term22_i = term20_i * term21_i;
+                    const vec term23_i = term16_i + term22_i;
+                    if (grad_anchor) v_store_n(grad_anchor + i, term23_i, left);
                     if (grad_positive) {
-                        const vec term24_i = positive3_i - negative3_i + eps_v;
-                        const mask test3_i = v_eq(v_abs(term24_i), term22_i);
-                        const vec term25_i = v_keep(test3_i, term23_i * v_sign(term24_i)) + v_keep(test2_i, -term20_i);
-                        v_store_n(grad_positive + i, v_keep(m_or(test3_i, test2_i), term25_i), left);
+                        const vec term26_i = positive3_i - negative3_i + eps_v;
+                        const vec term27_i = v_keep(v_eq(v_abs(term26_i), term24_i), term25_i) * v_sign(term26_i);
+                        v_store_n(grad_positive + i, term27_i - term22_i, left);
                     }
                     if (grad_negative) {
-                        const vec term26_i = positive3_i - negative3_i + eps_v;
-                        const mask test4_i = v_eq(v_abs(term26_i), term22_i);
-                        const vec term27_i = v_keep(test4_i, -(term23_i * v_sign(term26_i))) + v_keep(test_i, -term18_i);
-                        v_store_n(grad_negative + i, v_keep(m_or(test4_i, test_i), term27_i), left);
+                        const vec term28_i = positive3_i - negative3_i + eps_v;
+                        const vec term29_i = v_keep(v_eq(v_abs(term28_i), term24_i), term25_i) * v_sign(term28_i);
+                        v_store_n(grad_negative + i, -term16_i - term29_i, left);
                     }
                 }
             }
@@ -1698,9 +1666,9 @@ KERNEL int triplet_margin_loss_p_inf_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
                     amax_lanes = v_maximum(amax_lanes, v_select(v_first(left), v_abs(anchor_i - positive_i + eps_v), v_set(-INFINITY)));
                     amax2_lanes = v_maximum(amax2_lanes, v_select(v_first(left), v_abs(anchor_i - negative_i + eps_v), v_set(-INFINITY)));
                 }
@@ -1745,9 +1713,9 @@ KERNEL int triplet_margin_loss_p_inf_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
                     amax_lanes = v_maximum(amax_lanes, v_select(v_first(left), v_abs(anchor_i - negative_i + eps_v), v_set(-INFINITY)));
                     amax2_lanes = v_maximum(amax2_lanes, v_select(v_first(left), v_abs(anchor_i - positive_i + eps_v), v_set(-INFINITY)));
                 }
@@ -1783,9 +1751,9 @@ KERNEL int triplet_margin_loss_p_inf_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor2_i = v_load_n(anchor + i, left, 0);
-                    const vec negative2_i = v_load_n(negative + i, left, 0);
-                    const vec positive2_i = v_load_n(positive + i, left, 0);
+                    const vec anchor2_i = v_load_n(anchor + i, left, PADDING);
+                    const vec negative2_i = v_load_n(negative + i, left, PADDING);
+                    const vec positive2_i = v_load_n(positive + i, left, PADDING);
                     const vec term3_i = v_keep(v_eq(v_abs(anchor2_i - negative2_i + eps_v), term_i), v_set(1.0));
                     const vec term4_i = v_keep(v_eq(v_abs(anchor2_i - positive2_i + eps_v), term2_i), v_set(1.0));
                     sum_lanes = sum_lanes + (v_select(v_first(left), term3_i, v_set(0.0)));
@@ -1797,21 +1765,21 @@ KERNEL int triplet_margin_loss_p_inf_backward(
             sum_rows[row] = (real)sum_row;
             sum2_rows[row] = (real)sum2_row;
         }
-        const vec grad_r = v_load_n(grad + first, rows, 0);
+        const vec grad_r = v_load_n(grad + first, rows, PADDING);
         const vec near_r = v_max(v_set(0.0), v_load(amax2_rows));
         const vec far_r = v_max(v_set(0.0), v_load(amax_rows));
-        const mask test_r = m_and(v_ge(margin_v + near_r - far_r, v_set(0.0)), v_ge(v_load(amax_rows), v_set(0.0)));
-        const vec term_r = v_keep(test_r, -grad_r) / v_load(sum_rows);
-        const mask test2_r = m_and(v_ge(margin_v + near_r - far_r, v_set(0.0)), v_ge(v_load(amax2_rows), v_set(0.0)));
-        const vec term2_r = v_keep(test2_r, grad_r) / v_load(sum2_rows);
+        const vec term_r = v_keep(v_ge(v_load(amax_rows), v_set(0.0)), -v_keep(v_ge(margin_v + near_r - far_r, v_set(0.0)), grad_r));
+        const vec term2_r = term_r / v_load(sum_rows);
+        const vec term3_r = v_keep(v_ge(v_load(amax2_rows), v_set(0.0)), v_keep(v_ge(margin_v + near_r - far_r, v_set(0.0)), grad_r));
+        const vec term4_r = term3_r / v_load(sum2_rows);
         real term3_rows[LANES];
         v_store(term3_rows, v_load(amax_rows));
         real term4_rows[LANES];
-        v_store(term4_rows, v_load(amax2_rows));
+        v_store(term4_rows, term2_r);
         real term5_rows[LANES];
-        v_store(term5_rows, term_r);
+        v_store(term5_rows, v_load(amax2_rows));
         real term6_rows[LANES];
-        v_store(term6_rows, term2_r);
+        v_store(term6_rows, term4_r);
         for (int64_t row = 0; row < rows; row++) {
             const vec term5_i = v_set(term3_rows[row]);
             const vec term6_i = v_set(term4_rows[row]);
@@ -1827,40 +1795,44 @@ KERNEL int triplet_margin_loss_p_inf_backward(
                     const vec term10_i = term9_i + eps_v;
                     const vec term11_i = v_abs(term10_i);
                     const mask test_i = v_eq(term11_i, term5_i);
-                    const vec term12_i = anchor3_i - positive3_i;
-                    const vec term13_i = term12_i + eps_v;
-                    const vec term14_i = v_abs(term13_i);
-                    const mask test2_i = v_eq(term14_i, term6_i);
-                    const vec term15_i = v_sign(term10_i);
-                    const vec term16_i = term7_i * term15_i;
-                    const vec term17_i = v_sign(term13_i);
-                    const vec term18_i = term8_i * term17_i;
-                    const vec term19_i = v_keep(m_or(test_i, test2_i), v_keep(test_i, term16_i) + v_keep(test2_i, term18_i));
-                    if (grad_anchor) v_store(grad_anchor + i, term19_i);
-                    if (grad_positive) v_store(grad_positive + i, v_keep(test2_i, -term18_i));
-                    if (grad_negative) v_store(grad_negative + i, v_keep(test_i, -term16_i));
+                    const vec term12_i = v_keep(test_i, term6_i);
+                    const vec term13_i = v_sign(term10_i);
+                    const vec term14_i = term12_i * term13_i;
+                    const vec term15_i = anchor3_i - positive3_i;
+                    const vec term16_i = term15_i + eps_v;
+                    const vec term17_i = v_abs(term16_i);
+                    const mask test2_i = v_eq(term17_i, term7_i);
+                    const vec term18_i = v_keep(test2_i, term8_i);
+                    const vec term19_i = v_sign(term16_i);
+                    const vec term20_i = term18_i * term19_i;
+                    const vec term21_i = term14_i + term20_i;
+                    if (grad_anchor) v_store(grad_anchor + i, term21_i);
+                    if (grad_positive) v_store(grad_positive + i, -term20_i);
+                    if (grad_negative) v_store(grad_negative + i, -term14_i);
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor3_i = v_load_n(anchor + i, left, 0);
-                    const vec negative3_i = v_load_n(negative + i, left, 0);
-                    const vec positive3_i = v_load_n(positive + i, left, 0);
+                    const vec anchor3_i = v_load_n(anchor + i, left, PADDING);
+                    const vec negative3_i = v_load_n(negative + i, left, PADDING);
+                    const vec positive3_i = v_load_n(positive + i, left, PADDING);
                     const vec term9_i = anchor3_i - negative3_i;
                     const vec term10_i = term9_i + eps_v;
                     const vec term11_i = v_abs(term10_i);
                     const mask test_i = v_eq(term11_i, term5_i);
-                    const vec term12_i = anchor3_i - positive3_i;
-                    const vec term13_i = term12_i + eps_v;
-                    const vec term14_i = v_abs(term13_i);
-                    const mask test2_i = v_eq(term14_i, term6_i);
-                    const vec term15_i = v_sign(term10_i);
-                    const vec term16_i = term7_i * term15_i;
-                    const vec term17_i = v_sign(term13_i);
-                    const vec term18_i = term8_i * term17_i;
-                    const vec term19_i = v_keep(m_or(test_i, test2_i), v_keep(test_i, term16_i) + v_keep(test2_i, term18_i));
-                    if (grad_anchor) v_store_n(grad_anchor + i, term19_i, left);
-                    if (grad_positive) v_store_n(grad_positive + i, v_keep(test2_i, -term18_i), left);
-                    if (grad_negative) v_store_n(grad_negative + i, v_keep(test_i, -term16_i), left);
+                    const vec term12_i = v_keep(test_i, term6_i);
+                    const vec term13_i = v_sign(term10_i);
+                    const vec term14_i = term12_i * term13_i;
+                    const vec term15_i = anchor3_i - positive3_i;
+                    const vec term16_i = term15_i + eps_v;
+                    const vec term17_i = v_abs(term16_i);
+                    const mask test2_i = v_eq(term17_i, term7_i);
+                    const vec term18_i = v_keep(test2_i, term8_i);
+                    const vec term19_i = v_sign(term16_i);
+                    const vec term20_i = term18_i * term19_i;
+                    const vec term21_i = term14_i + term20_i;
+                    if (grad_anchor) v_store_n(grad_anchor + i, term21_i, left);
+                    if (grad_positive) v_store_n(grad_positive + i, -term20_i, left);
+                    if (grad_negative) v_store_n(grad_negative + i, -term14_i, left);
                 }
             }
         }
@@ -1898,9 +1870,9 @@ KERNEL int triplet_margin_loss_p_minus_inf_swap_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
                     near_lanes = v_minimum(near_lanes, v_select(v_first(left), v_abs(anchor_i - positive_i + eps_v), v_set(INFINITY)));
                     far_lanes = v_minimum(far_lanes, v_select(v_first(left), v_abs(anchor_i - negative_i + eps_v), v_set(INFINITY)));
                     amin_lanes = v_minimum(amin_lanes, v_select(v_first(left), v_abs(positive_i - negative_i + eps_v), v_set(INFINITY)));
@@ -1930,41 +1902,41 @@ KERNEL int triplet_margin_loss_p_minus_inf_swap_backward(
     for (int64_t first = begin; first < end; first += LANES) {
         const int64_t rows = i_min(end - first, LANES);
         real far_rows[LANES] = {0};
-        real near_rows[LANES] = {0};
         real amin_rows[LANES] = {0};
+        real near_rows[LANES] = {0};
         for (int64_t row = 0; row < rows; row++) {
             double far_row = INFINITY;
-            double near_row = INFINITY;
             double amin_row = INFINITY;
+            double near_row = INFINITY;
             for (int64_t i = (first + row) * width, stop = i + width, span; i < stop; i = span) {
                 span = i_min(i + SPAN, stop);
                 vec far_lanes = v_set(INFINITY);
-                vec near_lanes = v_set(INFINITY);
                 vec amin_lanes = v_set(INFINITY);
+                vec near_lanes = v_set(INFINITY);
                 for (; i + LANES <= span; i += LANES) {
                     const vec anchor_i = v_load(anchor + i);
                     const vec negative_i = v_load(negative + i);
                     const vec positive_i = v_load(positive + i);
                     far_lanes = v_minimum(far_lanes, v_abs(anchor_i - negative_i + eps_v));
-                    near_lanes = v_minimum(near_lanes, v_abs(anchor_i - positive_i + eps_v));
                     amin_lanes = v_minimum(amin_lanes, v_abs(positive_i - negative_i + eps_v));
+                    near_lanes = v_minimum(near_lanes, v_abs(anchor_i - positive_i + eps_v));
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
                     far_lanes = v_minimum(far_lanes, v_select(v_first(left), v_abs(anchor_i - negative_i + eps_v), v_set(INFINITY)));
-                    near_lanes = v_minimum(near_lanes, v_select(v_first(left), v_abs(anchor_i - positive_i + eps_v), v_set(INFINITY)));
                     amin_lanes = v_minimum(amin_lanes, v_select(v_first(left), v_abs(positive_i - negative_i + eps_v), v_set(INFINITY)));
+                    near_lanes = v_minimum(near_lanes, v_select(v_first(left), v_abs(anchor_i - positive_i + eps_v), v_set(INFINITY)));
                 }
                 far_row = fold_minimum(far_row, far_lanes);
-                near_row = fold_minimum(near_row, near_lanes);
                 amin_row = fold_minimum(amin_row, amin_lanes);
+                near_row = fold_minimum(near_row, near_lanes);
             }
             far_rows[row] = (real)far_row;
-            near_rows[row] = (real)near_row;
             amin_rows[row] = (real)amin_row;
+            near_rows[row] = (real)near_row;
         }
         real far2_rows[LANES];
         v_store(far2_rows, v_load(far_rows));
@@ -2000,9 +1972,9 @@ KERNEL int triplet_margin_loss_p_minus_inf_swap_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor2_i = v_load_n(anchor + i, left, 0);
-                    const vec negative2_i = v_load_n(negative + i, left, 0);
-                    const vec positive2_i = v_load_n(positive + i, left, 0);
+                    const vec anchor2_i = v_load_n(anchor + i, left, PADDING);
+                    const vec negative2_i = v_load_n(negative + i, left, PADDING);
+                    const vec positive2_i = v_load_n(positive + i, left, PADDING);
                     const vec term2_i = v_keep(v_eq(v_abs(anchor2_i - negative2_i + eps_v), far_i), v_set(1.0));
                     const vec term3_i = v_keep(v_eq(v_abs(anchor2_i - positive2_i + eps_v), near_i), v_set(1.0));
                     const vec term4_i = v_keep(v_eq(v_abs(positive2_i - negative2_i + eps_v), term_i), v_set(1.0));
@@ -2018,35 +1990,35 @@ KERNEL int triplet_margin_loss_p_minus_inf_swap_backward(
             sum2_rows[row] = (real)sum2_row;
             sum3_rows[row] = (real)sum3_row;
         }
-        const vec grad_r = v_load_n(grad + first, rows, 0);
+        const vec grad_r = v_load_n(grad + first, rows, PADDING);
         const vec far_r = v_minimum(v_load(far_rows), v_load(amin_rows));
-        const mask test_r = m_and(v_ge(margin_v + v_load(near_rows) - far_r, v_set(0.0)), m_not(v_gt(v_load(far_rows), v_load(amin_rows))));
-        const vec term_r = -grad_r;
-        const vec term2_r = v_select(v_eq(v_load(far_rows), v_load(amin_rows)), term_r * v_set(0.5), term_r);
-        const vec term3_r = v_keep(test_r, term2_r) / v_load(sum_rows);
-        const vec term4_r = v_keep(v_ge(margin_v + v_load(near_rows) - far_r, v_set(0.0)), grad_r);
-        const vec term5_r = term4_r / v_load(sum2_rows);
-        const mask test2_r = m_and(v_ge(margin_v + v_load(near_rows) - far_r, v_set(0.0)), m_not(v_lt(v_load(far_rows), v_load(amin_rows))));
-        const vec term6_r = v_keep(test2_r, term2_r) / v_load(sum3_rows);
+        const vec term_r = v_keep(v_ge(margin_v + v_load(near_rows) - far_r, v_set(0.0)), grad_r);
+        const vec term2_r = -term_r;
+        const vec term3_r = v_select(v_eq(v_load(far_rows), v_load(amin_rows)), term2_r * v_set(0.5), term2_r);
+        const vec term4_r = v_keep(m_not(v_gt(v_load(far_rows), v_load(amin_rows))), term3_r);
+        const vec term5_r = term4_r / v_load(sum_rows);
+        const vec term6_r = term_r / v_load(sum2_rows);
+        const vec term7_r = v_keep(m_not(v_lt(v_load(far_rows), v_load(amin_rows))), term3_r);
+        const vec term8_r = term7_r / v_load(sum3_rows);
         real far3_rows[LANES];
         v_store(far3_rows, v_load(far_rows));
+        real term2_rows[LANES];
+        v_store(term2_rows, term5_r);
         real near3_rows[LANES];
         v_store(near3_rows, v_load(near_rows));
-        real term2_rows[LANES];
-        v_store(term2_rows, term3_r);
         real term3_rows[LANES];
-        v_store(term3_rows, term5_r);
+        v_store(term3_rows, term6_r);
         real term4_rows[LANES];
         v_store(term4_rows, v_load(amin_rows));
         real term5_rows[LANES];
-        v_store(term5_rows, term6_r);
+        v_store(term5_rows, term8_r);
         for (int64_t row = 0; row < rows; row++) {
             const vec far2_i = v_set(far3_rows[row]);
-            const vec near2_i = v_set(near3_rows[row]);
             const vec term5_i = v_set(term2_rows[row]);
+            const vec near2_i = v_set(near3_rows[row]);
             const vec term6_i = v_set(term3_rows[row]);
-            const vec term18_i = v_set(term4_rows[row]);
-            const vec term19_i = v_set(term5_rows[row]);
+            const vec term20_i = v_set(term4_rows[row]);
+            const vec term21_i = v_set(term5_rows[row]);
             for (int64_t i = (first + row) * width, stop = i + width, span; i < stop; i = span) {
                 span = i_min(i + SPAN, stop);
                 for (; i + LANES <= span; i += LANES) {
@@ -2057,59 +2029,59 @@ KERNEL int triplet_margin_loss_p_minus_inf_swap_backward(
                     const vec term8_i = term7_i + eps_v;
                     const vec term9_i = v_abs(term8_i);
                     const mask test_i = v_eq(term9_i, far2_i);
-                    const vec term10_i = anchor3_i - positive3_i;
-                    const vec term11_i = term10_i + eps_v;
-                    const vec term12_i = v_abs(term11_i);
-                    const mask test2_i = v_eq(term12_i, near2_i);
-                    const vec term13_i = v_sign(term8_i);
-                    const vec term14_i = term5_i * term13_i;
-                    const vec term15_i = v_sign(term11_i);
-                    const vec term16_i = term6_i * term15_i;
-                    const vec term17_i = v_keep(m_or(test_i, test2_i), v_keep(test_i, term14_i) + v_keep(test2_i, term16_i));
-                    if (grad_anchor) v_store(grad_anchor + i, term17_i);
+                    const vec term10_i = v_keep(test_i, term5_i);
+                    const vec term11_i = v_sign(term8_i);
+                    const vec term12_i = term10_i * term11_i;
+                    const vec term13_i = anchor3_i - positive3_i;
+                    const vec term14_i = term13_i + eps_v;
+                    const vec term15_i = v_abs(term14_i);
+                    const mask test2_i = v_eq(term15_i, near2_i);
+                    const vec term16_i = v_keep(test2_i, term6_i);
+                    const vec term17_i = v_sign(term14_i);
+                    const vec term18_i = term16_i * term17_i;
+                    const vec term19_i = term12_i + term18_i;
+                    if (grad_anchor) v_store(grad_anchor + i, term19_i);
                     if (grad_positive) {
-                        const vec term20_i = positive3_i - negative3_i + eps_v;
-                        const mask test3_i = v_eq(v_abs(term20_i), term18_i);
-                        const vec term21_i = v_keep(test3_i, term19_i * v_sign(term20_i)) + v_keep(test2_i, -term16_i);
-                        v_store(grad_positive + i, v_keep(m_or(test3_i, test2_i), term21_i));
+                        const vec term22_i = positive3_i - negative3_i + eps_v;
+                        const vec term23_i = v_keep(v_eq(v_abs(term22_i), term20_i), term21_i) * v_sign(term22_i);
+                        v_store(grad_positive + i, term23_i - term18_i);
                     }
                     if (grad_negative) {
-                        const vec term22_i = positive3_i - negative3_i + eps_v;
-                        const mask test4_i = v_eq(v_abs(term22_i), term18_i);
-                        const vec term23_i = v_keep(test4_i, -(term19_i * v_sign(term22_i))) + v_keep(test_i, -term14_i);
-                        v_store(grad_negative + i, v_keep(m_or(test4_i, test_i), term23_i));
+                        const vec term24_i = positive3_i - negative3_i + eps_v;
+                        const vec term25_i = v_keep(v_eq(v_abs(term24_i), term20_i), term21_i) * v_sign(term24_i);
+                        v_store(grad_negative + i, -term12_i - term25_i);
                     }
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor3_i = v_load_n(anchor + i, left, 0);
-                    const vec negative3_i = v_load_n(negative + i, left, 0);
-                    const vec positive3_i = v_load_n(positive + i, left, 0);
+                    const vec anchor3_i = v_load_n(anchor + i, left, PADDING);
+                    const vec negative3_i = v_load_n(negative + i, left, PADDING);
+                    const vec positive3_i = v_load_n(positive + i, left, PADDING);
                     const vec term7_i = anchor3_i - negative3_i;
                     const vec term8_i = term7_i + eps_v;
                     const vec term9_i = v_abs(term8_i);
                     const mask test_i = v_eq(term9_i, far2_i);
-                    const vec term10_i = anchor3_i - positive3_i;
-                    const vec term11_i = term10_i + eps_v;
-                    const vec term12_i = v_abs(term11_i);
-                    const mask test2_i = v_eq(term12_i, near2_i);
-                    const vec term13_i = v_sign(term8_i);
-                    const vec term14_i = term5_i * term13_i;
-                    const vec term15_i = v_sign(term11_i);
-                    const vec term16_i = term6_i * term15_i;
-                    const vec term17_i = v_keep(m_or(test_i, test2_i), v_keep(test_i, term14_i) + v_keep(test2_i, term16_i));
-                    if (grad_anchor) v_store_n(grad_anchor + i, term17_i, left);
+                    const vec term10_i = v_keep(test_i, term5_i);
+                    const vec term11_i = v_sign(term8_i);
+                    const vec term12_i = term10_i * term11_i;
+                    const vec term13_i = anchor3_i - positive3_i;
+                    const vec term14_i = term13_i + eps_v;
+                    const vec term15_i = v_abs(term14_i);
+                    const mask test2_i = v_eq(term15_i, near2_i);
+                    const vec term16_i = v_keep(test2_i, term6_i);
+                    const vec term17_i = v_sign(term14_i);
+                    const vec term18_i = term16_i * term17_i;
+                    const vec term19_i = term12_i + term18_i;
+                    if (grad_anchor) v_store_n(grad_anchor + i, term19_i, left);
                     if (grad_positive) {
-                        const vec term20_i = positive3_i - negative3_i + eps_v;
-                        const mask test3_i = v_eq(v_abs(term20_i), term18_i);
-                        const vec term21_i = v_keep(test3_i, term19_i * v_sign(term20_i)) + v_keep(test2_i, -term16_i);
-                        v_store_n(grad_positive + i, v_keep(m_or(test3_i, test2_i), term21_i), left);
+                        const vec term22_i = positive3_i - negative3_i + eps_v;
+                        const vec term23_i = v_keep(v_eq(v_abs(term22_i), term20_i), term21_i) * v_sign(term22_i);
+                        v_store_n(grad_positive + i, term23_i - term18_i, left);
                     }
                     if (grad_negative) {
-                        const vec term22_i = positive3_i - negative3_i + eps_v;
-                        const mask test4_i = v_eq(v_abs(term22_i), term18_i);
-                        const vec term23_i = v_keep(test4_i, -(term19_i * v_sign(term22_i))) + v_keep(test_i, -term14_i);
-                        v_store_n(grad_negative + i, v_keep(m_or(test4_i, test_i), term23_i), left);
+                        const vec term24_i = positive3_i - negative3_i + eps_v;
+                        const vec term25_i = v_keep(v_eq(v_abs(term24_i), term20_i), term21_i) * v_sign(term24_i);
+                        v_store_n(grad_negative + i, -term12_i - term25_i, left);
                     }
                 }
             }
@@ -2144,9 +2116,9 @@ KERNEL int triplet_margin_loss_p_minus_inf_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
                     near_lanes = v_minimum(near_lanes, v_select(v_first(left), v_abs(anchor_i - positive_i + eps_v), v_set(INFINITY)));
                     far_lanes = v_minimum(far_lanes, v_select(v_first(left), v_abs(anchor_i - negative_i + eps_v), v_set(INFINITY)));
                 }
@@ -2189,9 +2161,9 @@ KERNEL int triplet_margin_loss_p_minus_inf_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
                     far_lanes = v_minimum(far_lanes, v_select(v_first(left), v_abs(anchor_i - negative_i + eps_v), v_set(INFINITY)));
                     near_lanes = v_minimum(near_lanes, v_select(v_first(left), v_abs(anchor_i - positive_i + eps_v), v_set(INFINITY)));
                 }
@@ -2227,9 +2199,9 @@ KERNEL int triplet_margin_loss_p_minus_inf_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor2_i = v_load_n(anchor + i, left, 0);
-                    const vec negative2_i = v_load_n(negative + i, left, 0);
-                    const vec positive2_i = v_load_n(positive + i, left, 0);
+                    const vec anchor2_i = v_load_n(anchor + i, left, PADDING);
+                    const vec negative2_i = v_load_n(negative + i, left, PADDING);
+                    const vec positive2_i = v_load_n(positive + i, left, PADDING);
                     const vec term_i = v_keep(v_eq(v_abs(anchor2_i - negative2_i + eps_v), far_i), v_set(1.0));
                     const vec term2_i = v_keep(v_eq(v_abs(anchor2_i - positive2_i + eps_v), near_i), v_set(1.0));
                     sum_lanes = sum_lanes + (v_select(v_first(left), term_i, v_set(0.0)));
@@ -2241,22 +2213,22 @@ KERNEL int triplet_margin_loss_p_minus_inf_backward(
             sum_rows[row] = (real)sum_row;
             sum2_rows[row] = (real)sum2_row;
         }
-        const vec grad_r = v_load_n(grad + first, rows, 0);
+        const vec grad_r = v_load_n(grad + first, rows, PADDING);
         const mask test_r = v_ge(margin_v + v_load(near_rows) - v_load(far_rows), v_set(0.0));
-        const vec term_r = v_keep(test_r, -grad_r) / v_load(sum_rows);
+        const vec term_r = -v_keep(test_r, grad_r) / v_load(sum_rows);
         const vec term2_r = v_keep(test_r, grad_r) / v_load(sum2_rows);
         real far3_rows[LANES];
         v_store(far3_rows, v_load(far_rows));
-        real near3_rows[LANES];
-        v_store(near3_rows, v_load(near_rows));
         real term_rows[LANES];
         v_store(term_rows, term_r);
+        real near3_rows[LANES];
+        v_store(near3_rows, v_load(near_rows));
         real term2_rows[LANES];
         v_store(term2_rows, term2_r);
         for (int64_t row = 0; row < rows; row++) {
             const vec far2_i = v_set(far3_rows[row]);
-            const vec near2_i = v_set(near3_rows[row]);
             const vec term3_i = v_set(term_rows[row]);
+            const vec near2_i = v_set(near3_rows[row]);
             const vec term4_i = v_set(term2_rows[row]);
             for (int64_t i = (first + row) * width, stop = i + width, span; i < stop; i = span) {
                 span = i_min(i + SPAN, stop);
@@ -2268,40 +2240,44 @@ KERNEL int triplet_margin_loss_p_minus_inf_backward(
                     const vec term6_i = term5_i + eps_v;
                     const vec term7_i = v_abs(term6_i);
                     const mask test_i = v_eq(term7_i, far2_i);
-                    const vec term8_i = anchor3_i - positive3_i;
-                    const vec term9_i = term8_i + eps_v;
-                    const vec term10_i = v_abs(term9_i);
-                    const mask test2_i = v_eq(term10_i, near2_i);
-                    const vec term11_i = v_sign(term6_i);
-                    const vec term12_i = term3_i * term11_i;
-                    const vec term13_i = v_sign(term9_i);
-                    const vec term14_i = term4_i * term13_i;
-                    const vec term15_i = v_keep(m_or(test_i, test2_i), v_keep(test_i, term12_i) + v_keep(test2_i, term14_i));
-                    if (grad_anchor) v_store(grad_anchor + i, term15_i);
-                    if (grad_positive) v_store(grad_positive + i, v_keep(test2_i, -term14_i));
-                    if (grad_negative) v_store(grad_negative + i, v_keep(test_i, -term12_i));
+                    const vec term8_i = v_keep(test_i, term3_i);
+                    const vec term9_i = v_sign(term6_i);
+                    const vec term10_i = term8_i * term9_i;
+                    const vec term11_i = anchor3_i - positive3_i;
+                    const vec term12_i = term11_i + eps_v;
+                    const vec term13_i = v_abs(term12_i);
+                    const mask test2_i = v_eq(term13_i, near2_i);
+                    const vec term14_i = v_keep(test2_i, term4_i);
+                    const vec term15_i = v_sign(term12_i);
+                    const vec term16_i = term14_i * term15_i;
+                    const vec term17_i = term10_i + term16_i;
+                    if (grad_anchor) v_store(grad_anchor + i, term17_i);
+                    if (grad_positive) v_store(grad_positive + i, -term16_i);
+                    if (grad_negative) v_store(grad_negative + i, -term10_i);
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor3_i = v_load_n(anchor + i, left, 0);
-                    const vec negative3_i = v_load_n(negative + i, left, 0);
-                    const vec positive3_i = v_load_n(positive + i, left, 0);
+                    const vec anchor3_i = v_load_n(anchor + i, left, PADDING);
+                    const vec negative3_i = v_load_n(negative + i, left, PADDING);
+                    const vec positive3_i = v_load_n(positive + i, left, PADDING);
                     const vec term5_i = anchor3_i - negative3_i;
                     const vec term6_i = term5_i + eps_v;
                     const vec term7_i = v_abs(term6_i);
                     const mask test_i = v_eq(term7_i, far2_i);
-                    const vec term8_i = anchor3_i - positive3_i;
-                    const vec term9_i = term8_i + eps_v;
-                    const vec term10_i = v_abs(term9_i);
-                    const mask test2_i = v_eq(term10_i, near2_i);
-                    const vec term11_i = v_sign(term6_i);
-                    const vec term12_i = term3_i * term11_i;
-                    const vec term13_i = v_sign(term9_i);
-                    const vec term14_i = term4_i * term13_i;
-                    const vec term15_i = v_keep(m_or(test_i, test2_i), v_keep(test_i, term12_i) + v_keep(test2_i, term14_i));
-                    if (grad_anchor) v_store_n(grad_anchor + i, term15_i, left);
-                    if (grad_positive) v_store_n(grad_positive + i, v_keep(test2_i, -term14_i), left);
-                    if (grad_negative) v_store_n(grad_negative + i, v_keep(test_i, -term12_i), left);
+                    const vec term8_i = v_keep(test_i, term3_i);
+                    const vec term9_i = v_sign(term6_i);
+                    const vec term10_i = term8_i * term9_i;
+                    const vec term11_i = anchor3_i - positive3_i;
+                    const vec term12_i = term11_i + eps_v;
+                    const vec term13_i = v_abs(term12_i);
+                    const mask test2_i = v_eq(term13_i, near2_i);
+                    const vec term14_i = v_keep(test2_i, term4_i);
+                    const vec term15_i = v_sign(term12_i);
+                    const vec term16_i = term14_i * term15_i;
+                    const vec term17_i = term10_i + term16_i;
+                    if (grad_anchor) v_store_n(grad_anchor + i, term17_i, left);
+                    if (grad_positive) v_store_n(grad_positive + i, -term16_i, left);
+                    if (grad_negative) v_store_n(grad_negative + i, -term10_i, left);
                 }
             }
         }
@@ -2341,9 +2317,9 @@ KERNEL int triplet_margin_loss_swap_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
                     sum_lanes = sum_lanes + (v_select(v_first(left), v_pow(v_abs(anchor_i - positive_i + eps_v), p_v), v_set(0.0)));
                     sum2_lanes = sum2_lanes + (v_select(v_first(left), v_pow(v_abs(anchor_i - negative_i + eps_v), p_v), v_set(0.0)));
                     sum3_lanes = sum3_lanes + (v_select(v_first(left), v_pow(v_abs(positive_i - negative_i + eps_v), p_v), v_set(0.0)));
@@ -2392,20 +2368,20 @@ KERNEL int triplet_margin_loss_swap_backward(
                 vec sum3_lanes = v_set(0.0);
                 for (; i + LANES <= span; i += LANES) {
                     const vec anchor_i = v_load(anchor + i);
-                    const vec positive_i = v_load(positive + i);
                     const vec negative_i = v_load(negative + i);
-                    sum_lanes = sum_lanes + (v_pow(v_abs(anchor_i - positive_i + eps_v), p_v));
-                    sum2_lanes = sum2_lanes + (v_pow(v_abs(anchor_i - negative_i + eps_v), p_v));
-                    sum3_lanes = sum3_lanes + (v_pow(v_abs(positive_i - negative_i + eps_v), p_v));
+                    const vec positive_i = v_load(positive + i);
+                    sum_lanes = sum_lanes + (v_pow(v_abs(anchor_i - negative_i + eps_v), p_v));
+                    sum2_lanes = sum2_lanes + (v_pow(v_abs(positive_i - negative_i + eps_v), p_v));
+                    sum3_lanes = sum3_lanes + (v_pow(v_abs(anchor_i - positive_i + eps_v), p_v));
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
-                    sum_lanes = sum_lanes + (v_select(v_first(left), v_pow(v_abs(anchor_i - positive_i + eps_v), p_v), v_set(0.0)));
-                    sum2_lanes = sum2_lanes + (v_select(v_first(left), v_pow(v_abs(anchor_i - negative_i + eps_v), p_v), v_set(0.0)));
-                    sum3_lanes = sum3_lanes + (v_select(v_first(left), v_pow(v_abs(positive_i - negative_i + eps_v), p_v), v_set(0.0)));
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
+                    sum_lanes = sum_lanes + (v_select(v_first(left), v_pow(v_abs(anchor_i - negative_i + eps_v), p_v), v_set(0.0)));
+                    sum2_lanes = sum2_lanes + (v_select(v_first(left), v_pow(v_abs(positive_i - negative_i + eps_v), p_v), v_set(0.0)));
+                    sum3_lanes = sum3_lanes + (v_select(v_first(left), v_pow(v_abs(anchor_i - positive_i + eps_v), p_v), v_set(0.0)));
                 }
                 sum_row = sum_row + v_sum(sum_lanes);
                 sum2_row = sum2_row + v_sum(sum2_lanes);
@@ -2415,21 +2391,19 @@ KERNEL int triplet_margin_loss_swap_backward(
             sum2_rows[row] = (real)sum2_row;
             sum3_rows[row] = (real)sum3_row;
         }
-        const vec grad_r = v_load_n(grad + first, rows, 0);
-        const vec length_r = v_pow(v_load(sum2_rows), term_v);
+        const vec grad_r = v_load_n(grad + first, rows, PADDING);
+        const vec length_r = v_pow(v_load(sum_rows), term_v);
         const vec term_r = v_keep(m_not(v_eq(length_r, v_set(0.0))), v_pow(length_r, term2_v));
-        const vec length2_r = v_pow(v_load(sum_rows), term_v);
+        const vec length2_r = v_pow(v_load(sum2_rows), term_v);
         const vec length3_r = v_pow(v_load(sum3_rows), term_v);
-        const vec far_r = v_minimum(length_r, length3_r);
-        const mask test_r = m_and(v_ge(margin_v + length2_r - far_r, v_set(0.0)), m_not(v_gt(length_r, length3_r)));
-        const vec term2_r = -grad_r;
-        const vec term3_r = v_select(v_eq(length_r, length3_r), term2_r * v_set(0.5), term2_r);
-        const vec term4_r = v_keep(test_r, term3_r);
-        const vec term5_r = v_keep(m_not(v_eq(length2_r, v_set(0.0))), v_pow(length2_r, term2_v));
-        const vec term6_r = v_keep(v_ge(margin_v + length2_r - far_r, v_set(0.0)), grad_r);
-        const mask test2_r = m_and(v_ge(margin_v + length2_r - far_r, v_set(0.0)), m_not(v_lt(length_r, length3_r)));
-        const vec term7_r = v_keep(test2_r, term3_r);
-        const vec term8_r = v_keep(m_not(v_eq(length3_r, v_set(0.0))), v_pow(length3_r, term2_v));
+        const vec far_r = v_minimum(length_r, length2_r);
+        const vec term2_r = -v_keep(v_ge(margin_v + length3_r - far_r, v_set(0.0)), grad_r);
+        const vec term3_r = v_select(v_eq(length_r, length2_r), term2_r * v_set(0.5), term2_r);
+        const vec term4_r = v_keep(m_not(v_gt(length_r, length2_r)), term3_r);
+        const vec term5_r = v_keep(m_not(v_eq(length3_r, v_set(0.0))), v_pow(length3_r, term2_v));
+        const vec term6_r = v_keep(v_ge(margin_v + length3_r - far_r, v_set(0.0)), grad_r);
+        const vec term7_r = v_keep(m_not(v_lt(length_r, length2_r)), term3_r);
+        const vec term8_r = v_keep(m_not(v_eq(length2_r, v_set(0.0))), v_pow(length2_r, term2_v));
         real term_rows[LANES];
         v_store(term_rows, term_r);
         real term2_rows[LANES];
@@ -2492,9 +2466,9 @@ KERNEL int triplet_margin_loss_swap_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor2_i = v_load_n(anchor + i, left, 0);
-                    const vec negative2_i = v_load_n(negative + i, left, 0);
-                    const vec positive2_i = v_load_n(positive + i, left, 0);
+                    const vec anchor2_i = v_load_n(anchor + i, left, PADDING);
+                    const vec negative2_i = v_load_n(negative + i, left, PADDING);
+                    const vec positive2_i = v_load_n(positive + i, left, PADDING);
                     const vec term5_i = anchor2_i - negative2_i;
                     const vec term6_i = term5_i + eps_v;
                     const mask test_i = v_eq(term6_i, v_set(0.0));
@@ -2564,9 +2538,9 @@ KERNEL int triplet_margin_loss_forward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
                     sum_lanes = sum_lanes + (v_select(v_first(left), v_pow(v_abs(anchor_i - positive_i + eps_v), p_v), v_set(0.0)));
                     sum2_lanes = sum2_lanes + (v_select(v_first(left), v_pow(v_abs(anchor_i - negative_i + eps_v), p_v), v_set(0.0)));
                 }
@@ -2614,9 +2588,9 @@ KERNEL int triplet_margin_loss_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor_i = v_load_n(anchor + i, left, 0);
-                    const vec positive_i = v_load_n(positive + i, left, 0);
-                    const vec negative_i = v_load_n(negative + i, left, 0);
+                    const vec anchor_i = v_load_n(anchor + i, left, PADDING);
+                    const vec positive_i = v_load_n(positive + i, left, PADDING);
+                    const vec negative_i = v_load_n(negative + i, left, PADDING);
                     sum_lanes = sum_lanes + (v_select(v_first(left), v_pow(v_abs(anchor_i - positive_i + eps_v), p_v), v_set(0.0)));
                     sum2_lanes = sum2_lanes + (v_select(v_first(left), v_pow(v_abs(anchor_i - negative_i + eps_v), p_v), v_set(0.0)));
                 }
@@ -2626,21 +2600,21 @@ KERNEL int triplet_margin_loss_backward(
             sum_rows[row] = (real)sum_row;
             sum2_rows[row] = (real)sum2_row;
         }
-        const vec grad_r = v_load_n(grad + first, rows, 0);
+        const vec grad_r = v_load_n(grad + first, rows, PADDING);
         const vec length_r = v_pow(v_load(sum2_rows), term_v);
         const vec term_r = v_keep(m_not(v_eq(length_r, v_set(0.0))), v_pow(length_r, term2_v));
         const vec length2_r = v_pow(v_load(sum_rows), term_v);
-        const vec term2_r = v_keep(v_ge(margin_v + length2_r - length_r, v_set(0.0)), -grad_r);
-        const vec term3_r = v_keep(m_not(v_eq(length2_r, v_set(0.0))), v_pow(length2_r, term2_v));
-        const vec term4_r = v_keep(v_ge(margin_v + length2_r - length_r, v_set(0.0)), grad_r);
+        const vec term2_r = v_keep(v_ge(margin_v + length2_r - length_r, v_set(0.0)), grad_r);
+        const vec term3_r = -term2_r;
+        const vec term4_r = v_keep(m_not(v_eq(length2_r, v_set(0.0))), v_pow(length2_r, term2_v));
         real term_rows[LANES];
         v_store(term_rows, term_r);
         real term2_rows[LANES];
-        v_store(term2_rows, term2_r);
+        v_store(term2_rows, term3_r);
         real term3_rows[LANES];
-        v_store(term3_rows, term3_r);
+        v_store(term3_rows, term4_r);
         real term4_rows[LANES];
-        v_store(term4_rows, term4_r);
+        v_store(term4_rows, term2_r);
         for (int64_t row = 0; row < rows; row++) {
             const vec term_i = v_set(term_rows[row]);
             const vec term2_i = v_set(term2_rows[row]);
@@ -2679,9 +2653,9 @@ KERNEL int triplet_margin_loss_backward(
                 }
                 if (i < span) {
                     const int64_t left = span - i;
-                    const vec anchor2_i = v_load_n(anchor + i, left, 0);
-                    const vec negative2_i = v_load_n(negative + i, left, 0);
-                    const vec positive2_i = v_load_n(positive + i, left, 0);
+                    const vec anchor2_i = v_load_n(anchor + i, left, PADDING);
+                    const vec negative2_i = v_load_n(negative + i, left, PADDING);
+                    const vec positive2_i = v_load_n(positive + i, left, PADDING);
                     const vec term5_i = anchor2_i - negative2_i;
                     const vec term6_i = term5_i + eps_v;
                     const mask test_i = v_eq(term6_i, v_set(0.0));
@@ -2744,7 +2718,7 @@ KERNEL int triplet_hinge_backward(
         const mask test_i = v_ge(term2_i, v_set(0.0));
         const vec term3_i = v_keep(test_i, grad_i);
         if (grad_near) v_store(grad_near + i, term3_i);
-        if (grad_far) v_store(grad_far + i, v_keep(test_i, -grad_i));
+        if (grad_far) v_store(grad_far + i, -term3_i);
     }
     return 0;
 }
@@ -2783,13 +2757,13 @@ KERNEL int triplet_hinge_swapped_backward(
         const vec term4_i = v_keep(test_i, grad_i);
         if (grad_near) v_store(grad_near + i, term4_i);
         if (grad_far) {
-            const vec term5_i = -grad_i;
-            const vec term6_i = v_keep(m_and(test_i, m_not(v_gt(far_i, swapped_i))), v_select(v_eq(far_i, swapped_i), term5_i * v_set(0.5), term5_i));
+            const vec term5_i = -term4_i;
+            const vec term6_i = v_keep(m_not(v_gt(far_i, swapped_i)), v_select(v_eq(far_i, swapped_i), term5_i * v_set(0.5), term5_i));
             v_store(grad_far + i, term6_i);
         }
         if (grad_swapped) {
-            const vec term7_i = -grad_i;
-            const vec term8_i = v_keep(m_and(test_i, m_not(v_lt(far_i, swapped_i))), v_select(v_eq(far_i, swapped_i), term7_i * v_set(0.5), term7_i));
+            const vec term7_i = -term4_i;
+            const vec term8_i = v_keep(m_not(v_lt(far_i, swapped_i)), v_select(v_eq(far_i, swapped_i), term7_i * v_set(0.5), term7_i));
             v_store(grad_swapped + i, term8_i);
         }
     }

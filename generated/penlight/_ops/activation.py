@@ -191,8 +191,8 @@ _gelu_approximate_tanh_formula = formula(
 )
 _gelu_formula = formula(
     "gelu",
-    Kernel(_kernels.gelu_forward, "rw", 4),
-    Backward(_kernels.gelu_backward, "rrw", 7, saved=("input",), gradients=("input",)),
+    Kernel(_kernels.gelu_forward, "rw", 3),
+    Backward(_kernels.gelu_backward, "rrw", 6, saved=("input",), gradients=("input",)),
     tensors=("input",),
 )
 
@@ -249,7 +249,7 @@ def sigmoid(input: TensorLike) -> TensorOrArray:
 
 _logsigmoid_formula = formula(
     "logsigmoid",
-    Kernel(_kernels.logsigmoid_forward, "rw", 6),
+    Kernel(_kernels.logsigmoid_forward, "rw", 4),
     Backward(_kernels.logsigmoid_backward, "rrw", 3, saved=("input",), gradients=("input",)),
     tensors=("input",),
 )
@@ -275,7 +275,7 @@ def tanh(input: TensorLike) -> TensorOrArray:
 
 _softplus_formula = formula(
     "softplus",
-    Kernel(_kernels.softplus_forward, "rw", 6),
+    Kernel(_kernels.softplus_forward, "rw", 4),
     Backward(_kernels.softplus_backward, "rrw", 3, saved=("input",), gradients=("input",)),
     tensors=("input",),
     scalars=("beta", "threshold"),

@@ -248,7 +248,7 @@ def binary_cross_entropy(
 
 _binary_cross_entropy_with_logits_formula = formula(
     "binary_cross_entropy_with_logits",
-    Kernel(_kernels.binary_cross_entropy_with_logits_forward, "rrw", 6),
+    Kernel(_kernels.binary_cross_entropy_with_logits_forward, "rrw", 4),
     Backward(
         _kernels.binary_cross_entropy_with_logits_backward,
         "rrrww",
@@ -262,11 +262,11 @@ _binary_cross_entropy_with_logits_formula = formula(
 )
 _binary_cross_entropy_with_logits_weight_formula = formula(
     "binary_cross_entropy_with_logits",
-    Kernel(_kernels.binary_cross_entropy_with_logits_weight_forward, "rrrw", 7),
+    Kernel(_kernels.binary_cross_entropy_with_logits_weight_forward, "rrrw", 5),
     Backward(
         _kernels.binary_cross_entropy_with_logits_weight_backward,
         "rrrrwww",
-        11,
+        9,
         saved=("input", "target", "weight"),
         gradients=("input", "target", "weight"),
     ),
@@ -276,11 +276,11 @@ _binary_cross_entropy_with_logits_weight_formula = formula(
 )
 _binary_cross_entropy_with_logits_pos_weight_formula = formula(
     "binary_cross_entropy_with_logits",
-    Kernel(_kernels.binary_cross_entropy_with_logits_pos_weight_forward, "rrrw", 7),
+    Kernel(_kernels.binary_cross_entropy_with_logits_pos_weight_forward, "rrrw", 5),
     Backward(
         _kernels.binary_cross_entropy_with_logits_pos_weight_backward,
         "rrrrwww",
-        11,
+        9,
         saved=("input", "target", "pos_weight"),
         gradients=("input", "target", "pos_weight"),
     ),
@@ -290,11 +290,11 @@ _binary_cross_entropy_with_logits_pos_weight_formula = formula(
 )
 _binary_cross_entropy_with_logits_pos_weight_weight_formula = formula(
     "binary_cross_entropy_with_logits",
-    Kernel(_kernels.binary_cross_entropy_with_logits_pos_weight_weight_forward, "rrrrw", 7),
+    Kernel(_kernels.binary_cross_entropy_with_logits_pos_weight_weight_forward, "rrrrw", 5),
     Backward(
         _kernels.binary_cross_entropy_with_logits_pos_weight_weight_backward,
         "rrrrrwwww",
-        12,
+        10,
         saved=("input", "target", "weight", "pos_weight"),
         gradients=("input", "target", "weight", "pos_weight"),
     ),

@@ -15,7 +15,7 @@ _kernels = load(__package__, "margin_formulas")
 
 _soft_margin_loss_formula = formula(
     "soft_margin_loss",
-    Kernel(_kernels.soft_margin_loss_forward, "rrw", 6),
+    Kernel(_kernels.soft_margin_loss_forward, "rrw", 4),
     Backward(
         _kernels.soft_margin_loss_backward,
         "rrrww",
@@ -46,11 +46,11 @@ def soft_margin_loss(
 
 _multilabel_soft_margin_loss_formula = formula(
     "multilabel_soft_margin_loss",
-    Kernel(_kernels.multilabel_soft_margin_loss_forward, "rrW", 7),
+    Kernel(_kernels.multilabel_soft_margin_loss_forward, "rrW", 5),
     Backward(
         _kernels.multilabel_soft_margin_loss_backward,
         "rrRww",
-        10,
+        8,
         saved=("input", "target"),
         gradients=("input", "target"),
     ),
@@ -60,11 +60,11 @@ _multilabel_soft_margin_loss_formula = formula(
 )
 _multilabel_soft_margin_loss_weight_formula = formula(
     "multilabel_soft_margin_loss",
-    Kernel(_kernels.multilabel_soft_margin_loss_weight_forward, "rrrW", 7),
+    Kernel(_kernels.multilabel_soft_margin_loss_weight_forward, "rrrW", 5),
     Backward(
         _kernels.multilabel_soft_margin_loss_weight_backward,
         "rrrRwww",
-        11,
+        9,
         saved=("input", "target", "weight"),
         gradients=("input", "target", "weight"),
     ),
@@ -294,7 +294,7 @@ _triplet_margin_loss_p_inf_swap_formula = formula(
     Backward(
         _kernels.triplet_margin_loss_p_inf_swap_backward,
         "rrrRwww",
-        6,
+        5,
         saved=("anchor", "positive", "negative"),
         gradients=("anchor", "positive", "negative"),
     ),
@@ -310,7 +310,7 @@ _triplet_margin_loss_p_inf_formula = formula(
     Backward(
         _kernels.triplet_margin_loss_p_inf_backward,
         "rrrRwww",
-        4,
+        3,
         saved=("anchor", "positive", "negative"),
         gradients=("anchor", "positive", "negative"),
     ),
@@ -326,7 +326,7 @@ _triplet_margin_loss_p_minus_inf_swap_formula = formula(
     Backward(
         _kernels.triplet_margin_loss_p_minus_inf_swap_backward,
         "rrrRwww",
-        6,
+        5,
         saved=("anchor", "positive", "negative"),
         gradients=("anchor", "positive", "negative"),
     ),
@@ -342,7 +342,7 @@ _triplet_margin_loss_p_minus_inf_formula = formula(
     Backward(
         _kernels.triplet_margin_loss_p_minus_inf_backward,
         "rrrRwww",
-        4,
+        3,
         saved=("anchor", "positive", "negative"),
         gradients=("anchor", "positive", "negative"),
     ),

@@ -53,7 +53,7 @@ def _passed(graph: Graph, flow: _Flow, node: Node, argument: Node, rule: str) ->
         flow = _Flow(_masked(graph, flow))
     scope: Scope = {"g": flow.value, "y": node, **dict(zip("abc", node.arguments, strict=False))}
     value, guard = Reader(graph).value(_parsed(rule), scope), flow.guard
-    if value.op == "keep" and value is not flow.value:
+    if node.op in ("where", "keep") and value.op == "keep":
         condition, value = value.arguments
         guard = graph.apply("and", guard, condition) if guard else condition
     if argument.level < node.level:  # The argument was repeated along the row.

@@ -69,10 +69,14 @@ PRIMITIVES = {
     "expm1": _function("expm1", "g * exp(a)", 20),
     "log": _function("log", "g / a", 24),
     "log1p": _function("log1p", "g / (1 + a)", 28),
+    "log1p_unit": _function("log1p_unit", "g / (1 + a)", 12, "log1p({0})"),
     "tanh": _function("tanh", "g * (1 - y * y)", 24),
     "sigmoid": _function("sigmoid", "g * (1 - y) * y", 24, "(1 / (1 + exp(-({0}))))"),
     "erf": _function("erf", "g * (2 / sqrt(pi)) * exp(-(a * a))", 30),
     "erfc": _function("erfc", "g * (-2 / sqrt(pi)) * exp(-(a * a))", 40),
+    "normal_cdf": _function(
+        "normal_cdf", "g * (1 / sqrt(2 * pi)) * exp(-0.5 * a * a)", 28, "(0.5 * erfc(-({0}) * sqrt(0.5)))"
+    ),
     "pow": Primitive(
         "nn",
         "v_pow({0}, {1})",
@@ -129,6 +133,7 @@ GRADIENT_MARKS = ("detach", "with_slope")
 
 FUNCTIONS = (
     *("abs", "sign", "floor", "sqrt", "exp", "expm1", "log", "log1p", "tanh", "sigmoid", "erf", "erfc"),
+    *("log1p_unit", "normal_cdf"),
     *("pow", "fma", "minimum", "maximum", "clamp_min", "clamp_max", "where", *GRADIENT_MARKS, *REDUCTIONS),
 )
 """The primitives that a formula calls by name; the rest are its operators."""
@@ -143,8 +148,10 @@ def isnan(x):
     return x != x
 
 def log_sigmoid(x):
-    small = exp(-abs(x))
-    return with_slope(clamp_max(x, 0) - log1p(small), x, where(x < 0, 1, small) / (1 + small))
+    return with_slope(clamp_max(x, 0) - log1p_unit(exp(-abs(x))), x, sigmoid(-x))
+
+def softplus(x):
+    return with_slope(clamp_min(x, 0) + log1p_unit(exp(-abs(x))), x, sigmoid(x))
 
 def xlogy(x, y):
     return where(x == 0 and not isnan(y), 0, x * log(y))

@@ -9,6 +9,7 @@
 #define BLOCK 1024 /* elements; a few operands' blocks fit the first-level cache together */
 #define ROW_BLOCK 4096
 #define GRAIN 8 /* element-wise kernels take whole vectors, and none has more lanes than this */
+#define SHORTEST_STRETCH 32
 #define MAX_CHUNKS 256
 #define MAX_SUMS 65536 /* the doubles that all chunks together may spend on one summed result */
 
@@ -30,6 +31,7 @@ typedef struct {
     pb_run run;
     int real_size, summed_output; /* the operand whose sum is the total, or -1 */
     bool all_dense;
+    int64_t stretch; /* see common_stretch */
     int64_t items, block, chunk, chunks; /* `block` and `chunk` count items */
     size_t scratch;
     pb_arg args[PB_MAX_PARAMS];
@@ -102,6 +104,28 @@ static int run_block(const job *job, pb_arg *args, char *scratch, int64_t chunk,
     return code;
 }
 
+/* Runs a block where its operands lie, a stretch at a time. */
+static int run_stretches(const job *job, pb_arg *args, char *scratch, int64_t first, int64_t count) {
+    const int size = job->real_size;
+    double unused_total;
+    if (job->formula->has_total) args[job->formula->operands].pointer = &unused_total;
+    int code = 0;
+    int64_t row = first / job->stretch, column = first % job->stretch;
+    for (int64_t done = 0, length; done < count; done += length, row++, column = 0) {
+        length = least(job->stretch - column, count - done);
+        for (int i = 0; i < job->formula->operands; i++) {
+            const operand *operand = &job->operands[i];
+            const pb_view *view = &operand->view;
+            args[i].pointer = operand->placement == STRIDED    ? view->data + row * view->strides[0] + column * size
+                              : operand->placement == DENSE    ? view->data + (first + done) * size
+                              : operand->placement == REPEATED ? scratch + operand->scratch + done * size
+                                                               : NULL;
+        }
+        code = worse(code, job->run(args, 0, length));
+    }
+    return code;
+}
+
 static int run_chunks(void *context, int64_t begin, int64_t end) {
     job *job = context;
     char *scratch = pb_thread_scratch(PB_SCRATCH_DRIVER, job->scratch);
@@ -127,7 +151,8 @@ static int run_chunks(void *context, int64_t begin, int64_t end) {
         for (int64_t first = chunk * job->chunk, count; first < stop; first += count) {
             count = whole ? stop - first : least(job->block, stop - first);
             if (!job->formula->has_rows && count > GRAIN) count -= count % GRAIN;
-            code = worse(code, run_block(job, args, scratch, chunk, first, count, &sum));
+            code = worse(code, job->stretch ? run_stretches(job, args, scratch, first, count)
+                                            : run_block(job, args, scratch, chunk, first, count, &sum));
         }
         job->totals[chunk] = sum;
     }
@@ -192,6 +217,22 @@ static int place(job *job, int index, PyObject *value, int ndim, const npy_intp 
     else
         operand->placement = !operand->writes && repeats(job, operand) ? REPEATED : STRIDED;
     return operand->writes ? place_result(job, index, (PyArrayObject *)value) : 0;
+}
+
+/* If every strided operand is a matrix with dense rows of one length in whole vectors, as slices of a larger
+ * one are, that length: nothing need be gathered. Otherwise 0, and also for sums, whose order it would change. */
+static int64_t common_stretch(const job *job) {
+    if (job->formula->has_rows || job->summed_output >= 0) return 0;
+    int64_t stretch = 0;
+    for (int i = 0; i < job->formula->operands; i++) {
+        const pb_view *view = &job->operands[i].view;
+        if (job->operands[i].placement == SUMMED) return 0;
+        if (job->operands[i].placement != STRIDED) continue;
+        if (view->ndim != 2 || !view->is_real || view->strides[1] != job->real_size) return 0;
+        if (stretch && stretch != view->shape[1]) return 0;
+        stretch = view->shape[1];
+    }
+    return stretch >= SHORTEST_STRETCH && stretch % GRAIN == 0 ? stretch : 0;
 }
 
 /* Chooses the chunks, and lays out scratch. Returns the doubles that summed results need for each chunk. */
@@ -262,6 +303,7 @@ int pb_drive(const pb_formula *formula, bool is_double, int ndim, const npy_intp
     for (int i = 0; i < formula->scalars; i++) arg++->number = scalars[i];
     if (formula->has_rows) arg->integer = width;
 
+    job.stretch = common_stretch(&job);
     const int64_t sums_a_chunk = partition(&job);
     double *sums = NULL;
     if (sums_a_chunk && !(sums = calloc((size_t)(sums_a_chunk * job.chunks) + 1, sizeof *sums))) goto no_memory;

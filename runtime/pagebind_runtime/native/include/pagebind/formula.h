@@ -9,6 +9,9 @@
 /* A row is summed this many elements at a time, and those sums in double precision. */
 #define SPAN 1024
 
+/* What idle lanes hold: nothing that sends a logarithm or a power down its slow path. */
+#define PADDING 1
+
 /* Running sums that take turns, so that an addition never waits for the one before it. */
 typedef struct {
     vec next, second, third, last;
