@@ -13,6 +13,7 @@ from pagebind.semantics.methods import TENSOR, Check as Check, Method as Method,
 from pagebind.semantics.pages import PagesSection
 from pagebind.semantics.schema import INLINE
 from pagebind.semantics.signature import Annotation, Signature
+from pagebind.semantics.verification import Verification
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +42,7 @@ class OperationEntry(Entry):
     body: Code | None = None
     kernel: FormulaKeys | None = field(default=None, metadata=INLINE)
     private: bool = False
+    verify: Verification | None = None
 
     def __post_init__(self) -> None:
         self._require_identifiers()
@@ -86,6 +88,7 @@ class ModuleEntry(Entry):
     forward: Method | None = None
     methods: Mapping[str, Method] = field(default_factory=dict)
     repr: Text | None = None
+    verify: Verification | None = None
     pages: PagesSection = field(default_factory=PagesSection)
 
     def __post_init__(self) -> None:

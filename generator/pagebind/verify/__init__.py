@@ -1,0 +1,1 @@
+"""Diff-tests a generated package against its specs, PyTorch and libtorch."""

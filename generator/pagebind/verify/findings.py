@@ -1,0 +1,51 @@
+"""What a comparison found."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pagebind.semantics.verification import Aspect, Difference
+from pagebind.verify.makers import Array
+
+
+@dataclass(frozen=True)
+class Finding:
+    aspect: Aspect
+    what: str
+    ours: str
+    theirs: str
+
+    @classmethod
+    def of_numbers(cls, aspect: Aspect, what: str, ours: Array, theirs: Array, errors: Array) -> Finding:
+        worst = np.unravel_index(np.argmax(errors), errors.shape)
+        place = f" at {[int(index) for index in worst]}" if worst else ""
+        return cls(aspect, f"{what}{place}", str(ours[worst]), str(theirs[worst]))
+
+
+@dataclass(frozen=True)
+class Failure:
+    """An undeclared finding, with the smallest case that shows it."""
+
+    finding: Finding
+    case_number: int | None = None
+    reproduction: tuple[str, ...] = ()
+
+
+@dataclass
+class Result:
+    """All that is known of one module or function."""
+
+    name: str
+    cases: int = 0
+    refused: int = 0
+    """By both sides."""
+    failed: int = 0
+    skipped: int = 0
+    worst: dict[str, float] = field(default_factory=dict)
+    """The largest relative error, by dtype."""
+    failures: list[Failure] = field(default_factory=list)
+    declared: list[Difference] = field(default_factory=list)
+    """The declared differences that showed."""
+    notes: list[str] = field(default_factory=list)

@@ -1,0 +1,159 @@
+"""Runs one case on both sides and compares the outcomes."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pagebind.diagnostics import InputError
+from pagebind.verify.arguments import Case, Scope
+from pagebind.verify.closeness import relative_errors, rounding_noise, tolerance
+from pagebind.verify.faces import Face, Label, Outcome, Run
+from pagebind.verify.findings import Finding
+from pagebind.verify.makers import Array, generator
+from pagebind.verify.statistics import compare_initial_state, compare_random_calls
+
+# Anything else, such as an AttributeError, is a stumble and not a check.
+_DELIBERATE = (ValueError, RuntimeError, TypeError, IndexError, AssertionError)
+_ADDRESS = re.compile(r" at 0x[0-9a-f]+")
+_NUDGES = 3
+
+
+class Trial:
+    def __init__(self, scope: Scope, ours: Face, oracle: Face, *, same_exceptions: bool) -> None:
+        self._scope, self._ours, self._oracle = scope, ours, oracle
+        self._same_exceptions = same_exceptions
+        self._case = scope.case
+        # How the inputs are laid out and passed is our side's business: the oracle gives the plain answer.
+        style = "tensors" if scope.case.style == "arrays" else scope.case.style
+        self._oracle_case = replace(scope.case, strided=False, style=style)
+        self.refusal: Exception | None = None
+        self.worst = 0.0
+
+    def _run(self, face: Face, case: Case) -> Run:
+        return Run(face, self._scope.subject, case, self._scope.arguments)
+
+    def findings(self) -> Iterator[Finding]:
+        random = self._scope.subject.section.random
+        is_random = random is not None and self._scope.holds(random)
+        if is_random or self._case.thorough:
+            for face in (self._ours, self._oracle):
+                face.seed(hash(self._case.seed) % 2**31)
+        ours, theirs = self._run(self._ours, self._case), self._run(self._oracle, self._oracle_case)
+        expected, actual = theirs.observe(), ours.observe()
+        if self._case.must_refuse and not expected.refusal:
+            message = f"{self._scope.subject.name}: the oracle accepts {self._case.call.text}"
+            if self._same_exceptions:
+                raise InputError.at(self._case.call.position, message)
+        if actual.refusal or expected.refusal:
+            self.refusal = expected.refusal
+            yield from self._compare_refusals(actual.refusal, expected.refusal)
+            return
+        facts = list(_compare_facts(actual, expected))
+        yield from facts
+        if any(finding.aspect != "printing" for finding in facts):
+            return
+        if actual.backward_failure and not expected.backward_failure:
+            yield Finding("gradient", "backward", _spelled(actual.backward_failure), "runs")
+        elif expected.backward_failure and self._case.thorough and not actual.backward_failure:
+            yield Finding("gradient", "backward", "runs", _spelled(expected.backward_failure))
+        if not is_random:
+            yield from self._compare_numbers(actual, expected)
+        elif self._case.thorough:
+            yield from self._check_seeding(ours)
+            yield from compare_random_calls(ours, theirs, self._case.dtype)
+        if self._case.thorough and ours.state():
+            builds = (functools.partial(self._initial_state, face) for face in (self._ours, self._oracle))
+            is_first = self._case.seed[1] == 0
+            yield from compare_initial_state(next(builds), next(builds), self._case.dtype, is_first)
+
+    def _initial_state(self, face: Face) -> dict[str, Array]:
+        run = self._run(face, self._case)
+        run.construct()
+        return {name: face.array(tensor) for name, tensor in run.state().items()}
+
+    def _check_seeding(self, run: Run) -> Iterator[Finding]:
+        outcomes = []
+        for _ in range(2):
+            self._ours.seed(1)
+            outcomes.append(run.call().numbers)
+        for label, first in outcomes[0].items():
+            if label[1].startswith("output") and not np.array_equal(first, outcomes[1][label]):
+                yield Finding("output", f"{label[1]} after the same manual_seed", "changes", "repeats")
+
+    def _compare_refusals(self, ours: Exception | None, theirs: Exception | None) -> Iterator[Finding]:
+        if ours and theirs:
+            kind = next(cls for cls in type(theirs).__mro__ if cls.__module__ == "builtins")
+            is_strict = self._case.must_refuse and self._same_exceptions
+            if isinstance(ours, kind if is_strict else (kind, *_DELIBERATE)):
+                return
+        yield Finding("refusal", "the call", _spelled(ours), _spelled(theirs))
+
+    def _compare_numbers(self, actual: Outcome, expected: Outcome) -> Iterator[Finding]:
+        limit = tolerance(self._case.dtype)
+        for label, ours in actual.numbers.items():
+            theirs = expected.numbers.get(label)
+            if theirs is None or (ours.shape == theirs.shape and (ours == theirs).all()):
+                continue
+            if ours.shape != theirs.shape:
+                yield Finding(label[0], f"the shape of {label[1]}", str(ours.shape), str(theirs.shape))
+                continue
+            errors = relative_errors(ours, theirs)
+            if errors.max() > limit and theirs.dtype.kind == "f":
+                errors = np.minimum(errors, self._errors_beyond_noise(label, ours, theirs))
+            if errors.max() > limit:
+                yield Finding.of_numbers(*label, ours, theirs, errors)
+            else:
+                self.worst = max(self.worst, float(errors.max()))
+
+    def _errors_beyond_noise(self, label: Label, ours: Array, theirs: Array) -> Array:
+        """Against the oracle's float64 result, less what the oracle's own rounding shows to be unavoidable."""
+        exact = self._exact.numbers.get(label, theirs)
+        roundings = [theirs, *(outcome.numbers.get(label, theirs) for outcome in self._nudged)]
+        noise = rounding_noise(exact, roundings, per_element=self._case.values not in ("plain", "wide"))
+        errors = relative_errors(ours, exact, noise)
+        return np.where(ours == exact.astype(ours.dtype), 0.0, errors)
+
+    @functools.cached_property
+    def _exact(self) -> Outcome:
+        return self._run(self._oracle, replace(self._oracle_case, dtype="float64")).observe()
+
+    @functools.cached_property
+    def _nudged(self) -> list[Outcome]:
+        """The oracle's outcomes when inputs move by a rounding error, which shows ill-conditioning."""
+        random, step = generator(self._case.seed, "nudge"), np.finfo(self._case.dtype).eps
+
+        def nudge(value: Any) -> Any:
+            if not (isinstance(value, np.ndarray) and value.dtype.kind == "f"):
+                return value
+            # Labels stay labels, and an input on a kink stays on it: no repeated or round value moves.
+            _, inverse, counts = np.unique(np.abs(value), return_inverse=True, return_counts=True)
+            stays = (counts[inverse].reshape(value.shape) > 1) | _is_round(value)
+            moved = value * (1 - step * np.floor(3 * random.random(value.shape)))
+            return np.where(stays, value, moved).view(type(value))
+
+        subject, arguments = self._scope.subject, self._scope.arguments
+        runs = (Run(self._oracle, subject, self._oracle_case, arguments.map(nudge)) for _ in range(_NUDGES))
+        return [run.observe() for run in runs]
+
+
+def _is_round(values: Array) -> Array:
+    return np.asarray(np.round(values, 3).astype(np.float32) == values.astype(np.float32))
+
+
+def _compare_facts(actual: Outcome, expected: Outcome) -> Iterator[Finding]:
+    for label, theirs in expected.facts.items():
+        ours = actual.facts.get(label, "")
+        if ours != theirs and _ADDRESS.sub("", ours) != _ADDRESS.sub("", theirs):
+            yield Finding(*label, ours or "none", theirs or "none")
+
+
+def _spelled(error: Exception | None) -> str:
+    if error is None:
+        return "is accepted"
+    return f"raises {type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}"
