@@ -11,7 +11,7 @@ import click
 from tqdm import tqdm
 
 from pagebind.commands.arguments import GreedyCommand
-from pagebind.diagnostics import InputError, Position
+from pagebind.diagnostics import InputError, Position, raise_if_any
 from pagebind.inputs import Inputs
 from pagebind.locations import Locations
 from pagebind.manifest import Manifest
@@ -19,6 +19,7 @@ from pagebind.verify import report
 from pagebind.verify.comparison import select, stale_differences
 from pagebind.verify.examine import examine
 from pagebind.verify.oracles import Pairing, TorchPairing
+from pagebind.verify.specs import verify_specs
 from pagebind.verify.subjects import subjects_of
 
 
@@ -30,7 +31,9 @@ from pagebind.verify.subjects import subjects_of
     show_default=True,
     help="What the package must agree with.",
 )
-@click.option("--package", default="penlight", show_default=True, metavar="NAME", help="An importable package.")
+@click.option(
+    "--package", default="penlight", show_default=True, metavar="NAME", help="An importable package."
+)
 @click.option(
     "--only", multiple=True, metavar="CLASS...", help="Classes, functions, or families such as loss.toml."
 )
@@ -39,6 +42,8 @@ from pagebind.verify.subjects import subjects_of
 def command(against: str, package: str, only: tuple[str, ...], seed: int, case: int | None) -> None:
     """Diff-test a generated package; exit 1 on a difference."""
     inputs = Inputs.of_package(_manifest_of(package), Locations.find())
+    if against == "specs":
+        sys.exit(not _agrees_with_specs(inputs, package, only))
     pairing = TorchPairing(package)
     sys.exit(not _agrees_with_oracle(pairing, inputs, package, only, seed, case))
 
@@ -54,6 +59,12 @@ def _manifest_of(package: str) -> Manifest:
     return manifest
 
 
+def _agrees_with_specs(inputs: Inputs, package: str, only: tuple[str, ...]) -> bool:
+    found = verify_specs(importlib.import_module(package), inputs.binding(package), only)
+    click.echo("\n".join([found.table(), *found.differences]))
+    return not found.differences
+
+
 def _agrees_with_oracle(
     pairing: Pairing, inputs: Inputs, package: str, only: tuple[str, ...], seed: int, case: int | None
 ) -> bool:
@@ -66,6 +77,7 @@ def _agrees_with_oracle(
     repeat = f"pagebind verify --against {pairing.name}"
     repeat += f" --package {package}" * (package != "penlight") + f" --seed {seed}" * (seed != 0)
     click.echo("\n".join([*report.table(results), *report.failures(results, package, pairing.name, repeat)]))
+    raise_if_any(fault for result in results for fault in result.faults)
     if case is None:
         for line in report.stale(stale_differences(covered, results, pairing.name)):
             click.echo(line, err=True)

@@ -26,7 +26,9 @@ def magnitudes(expected: Array) -> Array:
     sizes = np.abs(expected, dtype=np.float64)
     ordinary = sizes[np.isfinite(sizes) & (sizes > 0)]
     # The median keeps a few huge elements from excusing the rest.
-    typical = min(ordinary.mean(), 8 * np.median(ordinary[:: 1 + ordinary.size // 512])) if ordinary.size else 1
+    typical = (
+        min(ordinary.mean(), 8 * np.median(ordinary[:: 1 + ordinary.size // 512])) if ordinary.size else 1
+    )
     return np.asarray(sizes + typical)
 
 

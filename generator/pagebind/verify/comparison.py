@@ -17,7 +17,9 @@ def select(subjects: Sequence[Subject], only: Sequence[str]) -> list[Subject]:
     names = {subject.name: _names(subject) for subject in subjects}
     known = {name for group in names.values() for name in group}
     raise_if_any(
-        Diagnostic(Position("--only"), f"the package has no module or function {name}{suggestion(name, known)}")
+        Diagnostic(
+            Position("--only"), f"the package has no module or function {name}{suggestion(name, known)}"
+        )
         for name in only
         if name not in known
     )
@@ -29,7 +31,9 @@ def _names(subject: Subject) -> set[str]:
     return {subject.name, f"{subject.entry.family}.toml", *(name.rpartition("::")[2] for name in cpp_names)}
 
 
-def stale_differences(subjects: Sequence[Subject], results: Sequence[Result], oracle: str) -> list[Difference]:
+def stale_differences(
+    subjects: Sequence[Subject], results: Sequence[Result], oracle: str
+) -> list[Difference]:
     """Declarations that should have shown and did not. That is known once all who share one have run."""
     ran = {result.name for result in results}
     excused = {difference.position for result in results for difference in result.declared}

@@ -26,7 +26,10 @@ _MOST_SHRINKS = 120
 def examine(subject: Subject, pairing: Pairing, seed: int = 0, only_case: int | None = None) -> Result:
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
-        return _Examination(subject, pairing).run(seed, only_case)
+        try:
+            return _Examination(subject, pairing).run(seed, only_case)
+        except InputError as error:
+            return Result(subject.name, faults=error.diagnostics)
 
 
 def declared_differences(subject: Subject, oracle: str) -> list[Difference]:
@@ -61,6 +64,10 @@ class _Examination:
             if refusals.get(call.text) and not result.failures:
                 message = f"{subject.name}: every case of `{call.text}` is refused: {refusals[call.text]}"
                 raise InputError.at(call.position, f"{message}; describe its inputs under `verify`")
+        own = subject.entry.verify.refuses if subject.entry.verify and pairing.same_exceptions else ()
+        for call in own:
+            if call.text in refusals and refusals[call.text] is None:
+                raise InputError.at(call.position, f"{subject.name}: the oracle accepts `{call.text}`")
         if subject.unvaried:
             result.notes.append(f"never given: {', '.join(subject.unvaried)}")
         return result
@@ -178,7 +185,9 @@ def _reproduction(scope: Scope) -> Iterator[str]:
         arrays.append(f"x{len(arrays)} = {' '.join(text.split())}  # {array.dtype}{list(array.shape)}")
         return Spelled(f"x{len(arrays) - 1}")
 
-    options, positional, keywords = map_leaves(spell, (arguments.options, arguments.positional, arguments.keywords))
+    options, positional, keywords = map_leaves(
+        spell, (arguments.options, arguments.positional, arguments.keywords)
+    )
     target = subject.name
     if subject.is_module:
         target += f"({listed(options.pop('args', ()), options)}){'' if case.training else '.eval()'}"

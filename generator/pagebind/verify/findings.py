@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from pagebind.diagnostics import Diagnostic
 from pagebind.semantics.verification import Aspect, Difference
 from pagebind.verify.makers import Array
 
@@ -49,3 +50,5 @@ class Result:
     declared: list[Difference] = field(default_factory=list)
     """The declared differences that showed."""
     notes: list[str] = field(default_factory=list)
+    faults: tuple[Diagnostic, ...] = ()
+    """What is wrong with its `verify` section."""

@@ -70,7 +70,9 @@ def _parameters(function: Any) -> list[inspect.Parameter] | None:
         parameters = [item for item in inspect.signature(function).parameters.values() if item.name != "self"]
     except (ValueError, TypeError):
         return None
-    is_opaque = parameters and all(item.kind in (item.VAR_POSITIONAL, item.VAR_KEYWORD) for item in parameters)
+    is_opaque = parameters and all(
+        item.kind in (item.VAR_POSITIONAL, item.VAR_KEYWORD) for item in parameters
+    )
     return None if is_opaque else parameters
 
 

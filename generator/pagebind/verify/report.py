@@ -21,7 +21,9 @@ _DTYPES = ("float32", "float64")
 
 
 def _verdict(result: Result) -> Iterator[str]:
-    if result.failures:
+    if result.faults:
+        yield "NOT RUN"
+    elif result.failures:
         yield f"DIFFERS in {_counted(result.failed, 'case')}" if result.failed else "DIFFERS"
     elif result.cases:
         yield "ok"
@@ -51,7 +53,9 @@ def stale(differences: Sequence[Difference]) -> Iterator[str]:
 def summary(results: Sequence[Result], oracle: str) -> str:
     differing = [result.name for result in results if result.failures]
     skipped = sum(not result.cases and not result.failures for result in results)
-    counts = f"{sum(result.cases for result in results):,} cases of {len(results) - skipped} modules and functions"
+    counts = (
+        f"{sum(result.cases for result in results):,} cases of {len(results) - skipped} modules and functions"
+    )
     verdict = f"differences in {', '.join(differing)}" if differing else "no undeclared difference"
     return f"{counts} against {oracle}{f', {skipped} skipped' * bool(skipped)}: {verdict}"
 

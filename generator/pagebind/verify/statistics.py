@@ -38,7 +38,9 @@ def compare_initial_state(ours: Build, theirs: Build, dtype: str, sample: bool) 
         # The test is blunt about scale, which is what an initialisation is for; the spread is sharper.
         spread = abs(np.log(actual.std() / expected.std())) * np.sqrt(actual.size)
         if not (same_distribution(actual, expected, 0) and (spread < 6 or actual.size < 50)):
-            yield Finding("initialisation", f"the distribution of {name}", _summary(actual), _summary(expected))
+            yield Finding(
+                "initialisation", f"the distribution of {name}", _summary(actual), _summary(expected)
+            )
 
 
 def compare_random_calls(ours: Run, theirs: Run, dtype: str) -> Iterator[Finding]:

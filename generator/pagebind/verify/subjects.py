@@ -111,7 +111,7 @@ def _suggested_values(parameter: Parameter, place: int) -> Iterator[str]:
     elif "int" in kinds or "Sizes" in kinds:
         values += [str(int(number) + 1)] if number is not None else ["1"] if default else [str(3 + place)]
     elif "float" in kinds and "Tensor" not in kinds:
-        values += [f"{0.6 * number + 0.1:.3g}"] if number is not None else [f"{0.7 / (1 + place):.2g}"]
+        values += [f"{0.6 * number + 0.13:.3g}"] if number is not None else [f"{0.7 / (1 + place):.2g}"]
     elif "Device" in kinds:
         values += ["'cpu'"]
     if parameter.annotation.optional and values:
@@ -161,7 +161,10 @@ def _section(entry: _Entry, semantics: Semantics, visiting: tuple[str, ...]) -> 
         own,
         options=OptionValues(
             {**{name: item for name, item in base.options.held.items() if name in kept}, **own.options.held},
-            {**{name: item for name, item in base.options.tried.items() if name in kept}, **own.options.tried},
+            {
+                **{name: item for name, item in base.options.tried.items() if name in kept},
+                **own.options.tried,
+            },
         ),
         inputs=own.inputs or usable(base.inputs),
         refuses=own.refuses or (() if own.inputs else usable(base.refuses)),

@@ -46,10 +46,6 @@ class Trial:
                 face.seed(hash(self._case.seed) % 2**31)
         ours, theirs = self._run(self._ours, self._case), self._run(self._oracle, self._oracle_case)
         expected, actual = theirs.observe(), ours.observe()
-        if self._case.must_refuse and not expected.refusal:
-            message = f"{self._scope.subject.name}: the oracle accepts {self._case.call.text}"
-            if self._same_exceptions:
-                raise InputError.at(self._case.call.position, message)
         if actual.refusal or expected.refusal:
             self.refusal = expected.refusal
             yield from self._compare_refusals(actual.refusal, expected.refusal)
