@@ -29,6 +29,7 @@ from .standard import (
 )
 from .tensors import (
     Device,
+    NoGradGuard,
     ScalarType,
     kBool,
     kByte,
@@ -60,6 +61,7 @@ __all__ = [
     "LongPointer",
     "LongVector",
     "Module",
+    "NoGradGuard",
     "OutputArchive",
     "Pointer",
     "ScalarType",

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from typing import Any, Self
 
 import numpy as np
 
 from .. import dtypes
+from ..autograd import no_grad
 from ..tensor import Tensor, wrap
 from ..tensor.core import native_array
 from .memory import Block
@@ -154,3 +156,20 @@ class ScalarType:
 
     Bool, Byte, Char, Short, Int, Long = kBool, kByte, kChar, kShort, kInt, kLong
     Half, Float, Double = kHalf, kFloat, kDouble
+
+
+class NoGradGuard:
+    """Records no gradients from its construction until `close`, or the end of a `with`."""
+
+    def __init__(self) -> None:
+        self._exits = ExitStack()
+        self._exits.enter_context(no_grad())
+
+    def close(self) -> None:
+        self._exits.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

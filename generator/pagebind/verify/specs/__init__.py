@@ -20,7 +20,7 @@ from pagebind.diagnostics import Diagnostic, Position, raise_if_any, suggestion
 from pagebind.verify.specs.fields import check_alternatives, check_field
 from pagebind.verify.specs.findings import DifferenceError, Findings, expect, left_out
 from pagebind.verify.specs.members import Calls
-from pagebind.verify.specs.samples import NoSampleError, Samples, python_name
+from pagebind.verify.specs.samples import NoSampleError, Samples
 
 __all__ = ["Findings", "verify_specs"]
 
@@ -87,7 +87,7 @@ class _Run:
         for inherited in cls.declaration.inherited:
             for name in inherited.names if inherited.kind == "method" and inherited.base != "Object" else ():
                 listed = {name, f"{cls.identifier}.{name}", f"{inherited.base}.{name}"} & self.left_out
-                expect(hasattr(python, python_name(name)) or listed, f"it does not inherit {name}")
+                expect(hasattr(python, name) or listed, f"it does not inherit {name}")
 
     def _check_members(self, cls: Class, python: Any) -> None:
         calls = Calls(self.samples, cls, python)

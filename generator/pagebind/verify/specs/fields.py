@@ -6,11 +6,12 @@ import ast
 from typing import Any
 
 from pagebind.api import Class, Field
+from pagebind.bind.pages.names import field_name
 from pagebind.cpp import normalise
 from pagebind.semantics.entries import Semantics
 from pagebind.verify.specs.findings import DifferenceError, expect
 from pagebind.verify.specs.members import plain, same
-from pagebind.verify.specs.samples import Samples, member_of, python_name
+from pagebind.verify.specs.samples import Samples, member_of
 
 
 def check_field(cls: Class, field: Field, samples: Samples, semantics: Semantics) -> None:
@@ -40,13 +41,13 @@ def _check_default(cls: Class, field: Field, options: Any, semantics: Semantics)
     entries = (
         entry for entry in semantics.options.values() if cls.cpp_name in map(normalise, entry.cpp_names)
     )
-    listed = next((entry.defaults.get(python_name(field.name)) for entry in entries), None)
+    listed = next((entry.defaults.get(field_name(field.name)) for entry in entries), None)
     given = min(
         (each.params for each in cls.constructors if each.role in ("default", "values")), key=len, default=()
     )
     if listed is None or listed.default is None or field.name in [param.name for param in given]:
         return
-    if listed.default.text in [python_name(other.name) for other in cls.fields]:
+    if listed.default.text in [field_name(other.name) for other in cls.fields]:
         wanted = plain(getattr(options, listed.default.text)())
     elif listed.default.names:
         return

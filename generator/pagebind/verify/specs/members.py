@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from pagebind.api import Class, Member, Value
+from pagebind.bind.pages.names import field_name, parameter_name
 from pagebind.verify.specs.findings import DifferenceError, expect
-from pagebind.verify.specs.samples import Samples, is_refusal, member_of, python_name
+from pagebind.verify.specs.samples import Samples, is_refusal, member_of
 
 _PLAIN_RESULTS: dict[str, type] = {"boolean": bool, "long": int, "int": int, "double": float, "String": str}
 
@@ -74,7 +75,7 @@ class Calls:
                 return function(*arguments[:-1], *arguments[-1])
             if not by_name:
                 return function(*arguments)
-            names = (python_name(param.name) for param in member.params)
+            names = (parameter_name(param.name) for param in member.params)
             return function(**dict(zip(names, arguments, strict=True)))
 
         return call
@@ -147,7 +148,7 @@ class Calls:
         if member.role == "options" and (source := self.samples.api.get(member.params[0].value.cls)):
             given = {field.name: member_of(arguments[0], field.name)() for field in source.fields}
         for name, value in given.items() if options is not None else ():
-            if hasattr(options, python_name(name)):
+            if hasattr(options, field_name(name)):
                 held, wanted = plain(member_of(options, name)()), plain(value)
                 expect(
                     same(held, wanted), f"its option {name} is {held!r}, not the {wanted!r} that was given"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import keyword
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from pagebind.api import Api, Class, Member, Parameter, Value
+from pagebind.bind.pages.names import class_name, field_name
 from pagebind.declarations import Type
 
 REFUSALS = (AssertionError, IndexError, KeyError, OSError, RuntimeError, ValueError)
@@ -36,17 +36,9 @@ def is_refusal(error: Exception) -> bool:
     return isinstance(error, REFUSALS) and not isinstance(error, TypeError)
 
 
-def python_name(name: str) -> str:
-    text = re.sub(r"\W", "_", name, flags=re.ASCII)
-    return f"{text}_" if keyword.iskeyword(text) else text
-
-
 def member_of(owner: Any, name: str) -> Any:
-    """A name that Python or the runtime has taken ends in an underscore."""
-    spelled = python_name(name)
-    return getattr(
-        owner, f"{spelled}_" if hasattr(owner, f"{spelled}_") and hasattr(type(owner), "_fields") else spelled
-    )
+    """A field whose name Python or the runtime has taken is spelled otherwise."""
+    return getattr(owner, field_name(name) if hasattr(owner, field_name(name)) else name)
 
 
 @dataclass
@@ -60,8 +52,7 @@ class Samples:
         outer, _, nested = cls.name.rpartition(".")
         if outer and cls.kind == "iterator":
             return getattr(getattr(self.package, outer, None), nested, None)
-        name = python_name(cls.identifier)
-        return getattr(self.package, f"{name}_", None) or getattr(self.package, name, None)
+        return getattr(self.package, class_name(cls.identifier), None)
 
     @cached_property
     def _echo(self) -> type:
