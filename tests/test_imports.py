@@ -33,6 +33,12 @@ def test_a_stage_imports_data_types_and_no_other_stage(root, stage):
     assert [item for item in found if f"{item[1]}.".startswith(others)] == []
 
 
+def test_generating_does_not_import_what_it_has_yet_to_compile():
+    script = "import sys, pagebind.commands.generate; print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert [name for name in done.stdout.split() if name.startswith("pagebind_runtime.")] == []
+
+
 def test_a_first_call_loads_one_family_and_nothing_heavy():
     script = "import sys, numpy; from penlight import nn; nn.SELU()(numpy.ones(3)); print(*sys.modules)"
     modules = subprocess.run(

@@ -23,7 +23,7 @@ from .primitives import (
 )
 from .printing import printed
 from .scalars import BOOLEAN, DOUBLE, FLOAT, INT, LONG
-from .sequences import Nullable, Pair, PairVector, Reference, Vector
+from .sequences import Cursor, Nullable, Pair, PairVector, Reference, Vector
 from .standard import MODULE, DoubleVector, LongArrayRef, LongVector, TensorVector
 from .tensors import DEVICE, DTYPE, FIELD_TENSOR, FUNCTION, OPERAND, OPTIONAL_OPERAND, TENSOR, TensorReference
 from .values import Getter, Member, Optional, Sized, Struct, Tag, Tuple, Variant
@@ -53,6 +53,7 @@ __all__ = [
     "BuiltFrom",
     "BytePointer",
     "Choice",
+    "Cursor",
     "DoublePointer",
     "DoubleVector",
     "Field",

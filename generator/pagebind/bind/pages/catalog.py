@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
-import importlib.util
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -14,6 +12,7 @@ from pagebind.bind.binding import Binding
 from pagebind.bind.functions import Respelling
 from pagebind.bind.pages.names import class_name
 from pagebind.bind.pages.plans import ClassPlan
+from pagebind.bind.pages.runtime import Members, members_of
 from pagebind.cpp import normalise
 from pagebind.diagnostics import Diagnostic, Position
 from pagebind.plan import Import
@@ -56,8 +55,8 @@ class Catalog:
     provided: dict[str, Import] = field(default_factory=dict)
     """The classes that are the runtime's own."""
     imports: list[Import] = field(default_factory=list)
-    bases: dict[str, type] = field(default_factory=dict)
-    """The runtime class that each class is, or directly derives from."""
+    bases: dict[str, Members] = field(default_factory=dict)
+    """The members of the runtime class that each class is, or directly derives from."""
     left_out: dict[str, str] = field(default_factory=dict)
     members_left_out: dict[tuple[str, str], str] = field(default_factory=dict)
     """Reasons, by class key and by a member's name or signature."""
@@ -104,7 +103,7 @@ class Catalog:
     def name(self, cls: Class) -> str:
         return class_name(cls.identifier)
 
-    def add(self, cls: Class, plan: ClassPlan, base: type | None = None) -> None:
+    def add(self, cls: Class, plan: ClassPlan, base: Members | None = None) -> None:
         self.plans[cls.key] = plan
         self.left_out.pop(cls.key, None)
         if base:
@@ -114,12 +113,9 @@ class Catalog:
         """The name of the nearest base that has a page."""
         return self.need(self.binding.api[cls.bases[0]]) if cls.bases else None
 
-    def runtime_class(self, entry: ClassEntry) -> tuple[Import, type]:
+    def runtime_class(self, entry: ClassEntry) -> tuple[Import, Members]:
         module, _, name = entry.runtime.rpartition(".")
-        found = None
-        if module.startswith("pagebind_runtime.") and importlib.util.find_spec(module):
-            found = getattr(importlib.import_module(module), name, None)
-        if not isinstance(found, type):
+        if (found := members_of(module, name)) is None:
             self.fault(
                 entry.position, f"runtime must name a class in pagebind_runtime, not {entry.runtime!r}"
             )

@@ -13,6 +13,7 @@ from pagebind.bind.pages.names import field_name, parameter_name
 from pagebind.bind.pages.options import built_from, target_of
 from pagebind.bind.pages.plans import COMMON, Behaviour, ClassPlan, ConstructorPlan, Descriptor
 from pagebind.bind.pages.printing import print_pieces
+from pagebind.bind.pages.runtime import javacpp
 from pagebind.bind.pages.scopes import ModuleScopes
 from pagebind.bind.pages.types import class_of, type_of
 from pagebind.bind.pages.users import renamed
@@ -21,7 +22,6 @@ from pagebind.semantics.code import Code, Expression, Scope
 from pagebind.semantics.entries import ModuleEntry
 from pagebind.semantics.pages import PrintedIf
 from pagebind.semantics.unparse import quote
-from pagebind_runtime import javacpp
 
 _CLONEABLE = "torch::nn::Cloneable"
 
@@ -99,7 +99,7 @@ def _module(page: Class, catalog: Catalog) -> None:
             methods=tuple(each for each in functions if declared.get(each.name, chain[-1]) is cls),
             behaviour=behaviour if is_home else None,
         )
-        catalog.add(cls, plan, javacpp.Module)
+        catalog.add(cls, plan, javacpp("Module"))
         parent = plan.name
     _note_unused_fields(scopes, methods)
 
@@ -233,7 +233,9 @@ def _holder(cls: Class, catalog: Catalog) -> None:
         constants = {"_holds": quote(held.cpp_name)}
         if any(member.role == "default" for member in cls.constructors):
             constants["_default_module"] = name
-        catalog.add(cls, replace(plan, bases=(f"cpp.Holder[{name}]",), constants=constants), javacpp.Holder)
+        catalog.add(
+            cls, replace(plan, bases=(f"cpp.Holder[{name}]",), constants=constants), javacpp("Holder")
+        )
 
 
 MODULE_PLANNERS: Mapping[Kind, Planner] = {"module": _module, "module_base": _base, "holder": _holder}

@@ -6,7 +6,7 @@ import builtins
 import keyword
 import re
 
-from pagebind_runtime.javacpp import Pointer
+from pagebind.bind.pages.runtime import javacpp
 
 # What generated files import, and the package's own submodules.
 _IMPORTED = frozenset(
@@ -30,7 +30,7 @@ def class_name(name: str) -> str:
 
 def field_name(name: str) -> str:
     is_reserved = (
-        hasattr(Pointer, name) or name.startswith(("record_", "slot_")) or name in ("_fields", "_record")
+        name in javacpp("Pointer") or name.startswith(("record_", "slot_")) or name in ("_fields", "_record")
     )
     return _spell(name, is_reserved or name in _ANNOTATIONS or name in ("cpp", "overload"))
 

@@ -9,12 +9,12 @@ from pagebind.api import Class, Member, Parameter, Value
 from pagebind.bind.pages.catalog import Catalog, LeftOutError
 from pagebind.bind.pages.names import field_name, parameter_name
 from pagebind.bind.pages.plans import ClassPlan, ConstructorPlan, FieldPlan, TypePlan
+from pagebind.bind.pages.runtime import javacpp
 from pagebind.bind.pages.types import class_of, nullable, type_of
 from pagebind.bind.pages.users import User, users_of
 from pagebind.diagnostics import Position
 from pagebind.plan import Import
 from pagebind.semantics.code import Expression, Scope
-from pagebind_runtime import javacpp
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def plan_options(cls: Class, catalog: Catalog) -> None:
     defaults = _defaults(cls, users, catalog)
     entry = catalog.entries.get(cls.cpp_name)
     bases = [catalog.parent(cls) or "cpp.Options"]
-    runtime_base: type = javacpp.Options
+    runtime_base = javacpp("Options")
     if entry and entry.runtime:
         source, runtime_base = catalog.runtime_class(entry)
         catalog.imports.append(Import(source.module, source.name, f"_{source.name}"))

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pagebind.api import Class, Member
 from pagebind.bind.pages.catalog import Catalog, LeftOutError
 from pagebind.bind.pages.names import field_name
+from pagebind.bind.pages.runtime import javacpp
 from pagebind.bind.pages.types import type_of
 from pagebind.cpp import normalise
-from pagebind_runtime import javacpp
 
 _POINTER = "Pointer"
 _NO_SEMANTICS = "it has no semantics"
@@ -50,7 +50,7 @@ def plan_report(catalog: Catalog) -> Report:
             )
     inherited = {name for cls in api for name in cls.declaration.inherited_names(_POINTER)}
     reasons = _reasons(_POINTER, catalog)
-    own = {name for name in vars(javacpp.Pointer) if not name.startswith("_")}
+    own = {name for name in javacpp("Pointer") if not name.startswith("_")}
     return Report(
         counts=[
             (kind, kinds[kind, 0], kinds[kind, 1], kinds[kind, 2]) for kind in sorted({k for k, _ in kinds})
@@ -79,8 +79,8 @@ def _reasons(cpp_name: str, catalog: Catalog) -> dict[str, str]:
 
 def _has(cls: Class, name: str, catalog: Catalog) -> bool:
     for link in catalog.binding.api.lineage(cls):
-        plan, base = catalog.plans.get(link.key), catalog.bases.get(link.key, javacpp.Pointer)
-        if hasattr(base, name) or (plan and {name, field_name(name)} & plan.member_names):
+        plan, base = catalog.plans.get(link.key), catalog.bases.get(link.key, javacpp("Pointer"))
+        if name in base or (plan and {name, field_name(name)} & plan.member_names):
             return True
     return False
 

@@ -9,12 +9,11 @@ from pagebind.api import Class, Kind, Value
 from pagebind.bind.pages.catalog import Catalog, LeftOutError, Planner
 from pagebind.bind.pages.names import field_name, parameter_name
 from pagebind.bind.pages.plans import COMMON, ClassPlan, ConstructorPlan, Descriptor, TypePlan
+from pagebind.bind.pages.runtime import javacpp
 from pagebind.bind.pages.types import any_length, class_of, type_of
 from pagebind.plan import Import
 from pagebind.semantics.code import Code, Scope
 from pagebind.semantics.unparse import quote
-from pagebind_runtime import javacpp
-from pagebind_runtime.javacpp.sequences import Cursor
 
 _OUTSIDE = "it is no module, options class or value type that they use"
 
@@ -51,7 +50,7 @@ def tag_value(cls: Class, catalog: Catalog) -> str:
 def _tag(cls: Class, catalog: Catalog) -> None:
     value = tag_value(cls, catalog)
     plan = _plan(cls, catalog, "cpp.Tag", f"The choice that torch.nn spells {value!r}.", _value=quote(value))
-    catalog.add(cls, plan, javacpp.Tag)
+    catalog.add(cls, plan, javacpp("Tag"))
 
 
 def _getters(items: list[TypePlan]) -> tuple[Descriptor, ...]:
@@ -78,7 +77,7 @@ def _variant(cls: Class, catalog: Catalog) -> None:
         _alternatives=tuple_of(item.runtime for item in items),
         _initial=_initial(cls.items[0], catalog),
     )
-    catalog.add(cls, replace(plan, descriptors=_getters(items)), javacpp.Variant)
+    catalog.add(cls, replace(plan, descriptors=_getters(items)), javacpp("Variant"))
 
 
 def _optional(cls: Class, catalog: Catalog) -> None:
@@ -86,7 +85,7 @@ def _optional(cls: Class, catalog: Catalog) -> None:
     item = any_length(cls.items[0], catalog)
     doc = f"A value of type {cls.items[0]}, or nothing."
     plan = _plan(cls, catalog, f"cpp.Optional[{item.returned}]", doc, _element=item.runtime)
-    catalog.add(cls, plan, javacpp.Optional)
+    catalog.add(cls, plan, javacpp("Optional"))
 
 
 def _vector(cls: Class, catalog: Catalog) -> None:
@@ -96,22 +95,22 @@ def _vector(cls: Class, catalog: Catalog) -> None:
     if value.cpp and value.cpp.name == "std::pair":
         elements = ", ".join(_item(item, catalog).runtime for item in value.items)
         plan = _plan(cls, catalog, "cpp.PairVector", doc, _element=f"cpp.Pair._of({elements})")
-        catalog.add(cls, plan, javacpp.PairVector)
+        catalog.add(cls, plan, javacpp("PairVector"))
         return
     item = type_of(value, catalog, "item") if value.form == "tensor" else _item(value, catalog)
     catalog.add(
-        cls, _plan(cls, catalog, f"cpp.Vector[{item.returned}]", doc, _element=item.runtime), javacpp.Vector
+        cls,
+        _plan(cls, catalog, f"cpp.Vector[{item.returned}]", doc, _element=item.runtime),
+        javacpp("Vector"),
     )
 
 
 def _tuple(cls: Class, catalog: Catalog) -> None:
     items = [_item(item, catalog) for item in cls.items]
-    base = javacpp.Pair if cls.cpp and cls.cpp.name == "std::pair" else javacpp.Tuple
+    base = "Pair" if cls.cpp and cls.cpp.name == "std::pair" else "Tuple"
     doc = f"A tuple of {', '.join(map(str, cls.items))}."
-    plan = _plan(
-        cls, catalog, f"cpp.{base.__name__}", doc, _elements=tuple_of(item.runtime for item in items)
-    )
-    catalog.add(cls, replace(plan, descriptors=_getters(items)), base)
+    plan = _plan(cls, catalog, f"cpp.{base}", doc, _elements=tuple_of(item.runtime for item in items))
+    catalog.add(cls, replace(plan, descriptors=_getters(items)), javacpp(base))
 
 
 def _struct(cls: Class, catalog: Catalog) -> None:
@@ -137,7 +136,7 @@ def _struct(cls: Class, catalog: Catalog) -> None:
             Descriptor(name, "Member", item.returned, item.runtime) for name, item in types.items()
         ),
     )
-    catalog.add(cls, plan, javacpp.Struct)
+    catalog.add(cls, plan, javacpp("Struct"))
 
 
 def _iterator(cls: Class, catalog: Catalog) -> None:
@@ -145,8 +144,8 @@ def _iterator(cls: Class, catalog: Catalog) -> None:
     if outer is None or outer.kind != "vector":
         raise LeftOutError(_OUTSIDE)
     catalog.need(outer)
-    catalog.provided[cls.key] = Import(Cursor.__module__, Cursor.__name__)
-    catalog.bases[cls.key] = Cursor
+    catalog.provided[cls.key] = Import("pagebind_runtime.javacpp", "Cursor")
+    catalog.bases[cls.key] = javacpp("Cursor")
 
 
 def plan_from_entry(cls: Class, catalog: Catalog) -> None:
