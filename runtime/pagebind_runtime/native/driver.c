@@ -184,10 +184,7 @@ static int place_result(job *job, int index, PyArrayObject *array) {
 
 /* Whether every block of the operand is the same: one value, or one row that fits the blocks evenly. */
 static bool repeats(const job *job, const operand *operand) {
-    const pb_view *view = &operand->view;
-    if (view->strides[0] != 0) return false;
-    int64_t period = 1;
-    for (int axis = 1; axis < view->ndim; axis++) period *= view->shape[axis];
+    const int64_t period = pb_view_period(&operand->view);
     if (period <= 1) return period == 1;
     return job->formula->has_rows ? operand->span % period == 0 : BLOCK % period == 0 && period >= GRAIN;
 }

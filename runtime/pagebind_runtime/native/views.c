@@ -32,6 +32,9 @@ static inline void copy_bytes(void *to, const void *from, size_t size, bool swap
             const real repeated = name##_one(array);                                            \
             for (; i + 16 <= count; i += 16)                                                    \
                 _Pragma("GCC unroll 16") for (int j = 0; j < 16; j++) to[i + j] = repeated;     \
+        } else if (stride == sizeof(real) && __builtin_types_compatible_p(real, stored) && !swapped) { \
+            memcpy(to, array, (size_t)count * sizeof(real));                                    \
+            return;                                                                             \
         } else if (stride == sizeof(stored)) {                                                  \
             for (; i + 16 <= count; i += 16)                                                    \
                 _Pragma("GCC unroll 16") for (int j = 0; j < 16; j++)                           \
@@ -157,8 +160,8 @@ char *pb_view_run(const pb_view *view, int64_t position, int64_t count) {
     return index[last] + count <= view->shape[last] ? view->data + offset : NULL;
 }
 
-/* Calls `move` for each stretch along the last axis, with every offset from `data` multiplied by `scale`. */
-static void traverse(const pb_view *view, int64_t position, int64_t count, char *block, pb_mover move,
+/* Calls `mover` for each stretch along the last axis, with every offset from `data` multiplied by `scale`. */
+static void traverse(const pb_view *view, int64_t position, int64_t count, char *block, pb_mover mover,
                      char *data, npy_intp scale) {
     if (count == 0) return;
     const int last = view->ndim - 1;
@@ -166,7 +169,7 @@ static void traverse(const pb_view *view, int64_t position, int64_t count, char 
     npy_intp offset = locate(view, position, index);
     for (;;) {
         const int64_t room = view->shape[last] - index[last], stretch = room < count ? room : count;
-        move(data + offset * scale, view->strides[last] * scale, block, stretch);
+        mover(data + offset * scale, view->strides[last] * scale, block, stretch);
         if ((count -= stretch) == 0) return;
         block += stretch * view->real_size;
         offset -= index[last] * view->strides[last];
@@ -180,12 +183,54 @@ static void traverse(const pb_view *view, int64_t position, int64_t count, char 
     }
 }
 
+/* Moves whole rows of a view whose columns are dense. Going down the columns uses each cache line once. */
+static inline __attribute__((always_inline)) void move_columns(char *array, npy_intp stride, char *block,
+                                                               int64_t rows, int64_t width, size_t size,
+                                                               bool gathers) {
+    for (int64_t column = 0; column < width; column++, array += stride, block += size) {
+#pragma GCC unroll 8
+        for (int64_t row = 0; row < rows; row++) {
+            char *in_array = array + row * size, *in_block = block + row * width * size;
+            memcpy(gathers ? in_block : in_array, gathers ? in_array : in_block, size);
+        }
+    }
+}
+
+static inline __attribute__((always_inline)) void move(const pb_view *view, int64_t position, int64_t count,
+                                                       char *block, bool gathers) {
+    const int last = view->ndim - 1, size = view->real_size;
+    const int64_t width = view->shape[last];
+    const bool by_columns = last > 0 && view->is_real && view->strides[last - 1] == size && width > 0;
+    while (by_columns && count >= 2 * width && position % width == 0) {
+        npy_intp index[NPY_MAXDIMS];
+        char *array = view->data + locate(view, position, index);
+        const int64_t room = view->shape[last - 1] - index[last - 1];
+        const int64_t rows = room < count / width ? room : count / width;
+        if (size == 4)
+            move_columns(array, view->strides[last], block, rows, width, 4, gathers);
+        else
+            move_columns(array, view->strides[last], block, rows, width, 8, gathers);
+        position += rows * width, count -= rows * width, block += rows * width * size;
+    }
+    traverse(view, position, count, block, gathers ? view->gather : view->scatter, view->data, 1);
+}
+
+int64_t pb_view_period(const pb_view *view) {
+    int64_t period = view->strides[0] == 0;
+    for (int axis = 1; axis < view->ndim; axis++) period *= view->shape[axis];
+    return period;
+}
+
 void pb_view_gather(const pb_view *view, int64_t position, int64_t count, char *block) {
-    traverse(view, position, count, block, view->gather, view->data, 1);
+    const int64_t period = pb_view_period(view);
+    int64_t done = period > 1 && period < count ? period : count;
+    move(view, position, done, block, true);
+    for (; done < count; done *= 2)
+        memcpy(block + done * view->real_size, block, (size_t)(done < count - done ? done : count - done) * view->real_size);
 }
 
 void pb_view_scatter(const pb_view *view, int64_t position, int64_t count, char *block) {
-    traverse(view, position, count, block, view->scatter, view->data, 1);
+    move(view, position, count, block, false);
 }
 
 void pb_view_accumulate(const pb_view *view, int64_t position, int64_t count, char *block, double *sums) {

@@ -26,6 +26,9 @@ void pb_view_constant(pb_view *view, double *value, int64_t count, bool is_doubl
 /* Where elements [position, position + count) lie if a kernel can use them in place, or else NULL. */
 char *pb_view_run(const pb_view *view, int64_t position, int64_t count);
 
+/* The number of elements after which a view that is broadcast along its first axis repeats; else 0. */
+int64_t pb_view_period(const pb_view *view);
+
 void pb_view_gather(const pb_view *view, int64_t position, int64_t count, char *block);
 void pb_view_scatter(const pb_view *view, int64_t position, int64_t count, char *block);
 

@@ -99,7 +99,7 @@ def test_broadcasting_forward_and_backward(other, reduction):
     assert_allclose(F.pairwise_distance(x, y, eps=0), np.linalg.norm(x - y, axis=-1))
 
 
-@pytest.mark.parametrize("length", [4, 8, 12, 16, 64, 1024, 2048])
+@pytest.mark.parametrize("length", [3, 4, 8, 12, 16, 40, 64, 1024, 2048])
 @pytest.mark.parametrize("rows", [1, 3, 301])
 def test_a_row_that_repeats_across_blocks(length, rows):
     x, y = normal(rows, length), normal(length, seed=1)
