@@ -31,7 +31,7 @@ typedef struct {
     pb_run run;
     int real_size, summed_output; /* the operand whose sum is the total, or -1 */
     bool all_dense;
-    int64_t stretch; /* see common_stretch */
+    int64_t stretch;                     /* see common_stretch */
     int64_t items, block, chunk, chunks; /* `block` and `chunk` count items */
     size_t scratch;
     pb_arg args[PB_MAX_PARAMS];
@@ -55,10 +55,12 @@ int pb_formula_init(pb_formula *formula, PyObject *callable, const char *roles, 
     }
     formula->roles[formula->operands = i] = '\0';
     i += formula->has_total = i < kernel->count && kernel->params[i].type == PB_DOUBLE_ARRAY;
-    for (formula->scalars = 0; i < kernel->count && kernel->params[i].type == PB_NUMBER; i++) formula->scalars++;
+    for (formula->scalars = 0; i < kernel->count && kernel->params[i].type == PB_NUMBER; i++)
+        formula->scalars++;
     i += formula->has_rows = i < kernel->count && kernel->params[i].type == PB_INTEGER;
     formula->cost = cost < 1 ? 1 : least(cost, 1024);
-    if (i == kernel->count && !roles[formula->operands] && (formula->has_rows || !strpbrk(roles, "RWU"))) return 0;
+    if (i == kernel->count && !roles[formula->operands] && (formula->has_rows || !strpbrk(roles, "RWU")))
+        return 0;
     PyErr_Format(PyExc_TypeError, "the kernel %s does not take the arrays '%s'", kernel->name, roles);
     return -1;
 }
@@ -116,7 +118,8 @@ static int run_stretches(const job *job, pb_arg *args, char *scratch, int64_t fi
         for (int i = 0; i < job->formula->operands; i++) {
             const operand *operand = &job->operands[i];
             const pb_view *view = &operand->view;
-            args[i].pointer = operand->placement == STRIDED    ? view->data + row * view->strides[0] + column * size
+            args[i].pointer = operand->placement == STRIDED
+                                  ? view->data + row * view->strides[0] + column * size
                               : operand->placement == DENSE    ? view->data + (first + done) * size
                               : operand->placement == REPEATED ? scratch + operand->scratch + done * size
                                                                : NULL;
@@ -168,7 +171,8 @@ static int place_result(job *job, int index, PyArrayObject *array) {
     operand *operand = &job->operands[index];
     const int64_t elements = job->items * operand->span;
     if (!operand->view.scatter) return refuse(job, index, "must have the dtype of the other arguments");
-    if (!PyArray_ISWRITEABLE(array)) return refuse(job, index, "is read-only, so it cannot be changed in place");
+    if (!PyArray_ISWRITEABLE(array))
+        return refuse(job, index, "is read-only, so it cannot be changed in place");
     operand->size = PyArray_SIZE(array);
     if (operand->size != elements) {
         if (operand->reads || !operand->view.is_real || !PyArray_IS_C_CONTIGUOUS(array))
@@ -202,7 +206,8 @@ static int place(job *job, int index, PyObject *value, int ndim, const npy_intp 
         return 0;
     }
     if (PyArray_Check(value)) {
-        if (pb_view_init(view, (PyArrayObject *)value, ndim - pb_is_per_row(role), shape, is_double) < 0) return -1;
+        if (pb_view_init(view, (PyArrayObject *)value, ndim - pb_is_per_row(role), shape, is_double) < 0)
+            return -1;
     } else if (PyFloat_Check(value) && !operand->writes) {
         operand->constant = PyFloat_AsDouble(value);
         pb_view_constant(view, &operand->constant, job->items * operand->span, is_double);
@@ -217,7 +222,8 @@ static int place(job *job, int index, PyObject *value, int ndim, const npy_intp 
 }
 
 /* If every strided operand is a matrix with dense rows of one length in whole vectors, as slices of a larger
- * one are, that length: nothing need be gathered. Otherwise 0, and also for sums, whose order it would change. */
+ * one are, that length: nothing need be gathered. Otherwise 0, and also for sums, whose order it would change.
+ */
 static int64_t common_stretch(const job *job) {
     if (job->formula->has_rows || job->summed_output >= 0) return 0;
     int64_t stretch = 0;
@@ -293,7 +299,8 @@ int pb_drive(const pb_formula *formula, bool is_double, int ndim, const npy_intp
     const int64_t width = formula->has_rows ? shape[ndim - 1] : 1;
     job.block = BLOCK;
     if (formula->has_rows) /* A row kernel finishes GRAIN rows at a time, unless they are very long. */
-        job.block = width > ROW_BLOCK ? 1 : least(BLOCK, ceil_div(ROW_BLOCK / GRAIN, width ? width : 1) * GRAIN);
+        job.block =
+            width > ROW_BLOCK ? 1 : least(BLOCK, ceil_div(ROW_BLOCK / GRAIN, width ? width : 1) * GRAIN);
     for (int i = 0; i < formula->operands; i++)
         if (place(&job, i, operands[i], ndim, shape) < 0) return -1;
     pb_arg *arg = job.args + formula->operands + formula->has_total;
@@ -315,7 +322,8 @@ int pb_drive(const pb_formula *formula, bool is_double, int ndim, const npy_intp
     free(sums);
     if (outcome->code == PB_NO_MEMORY) goto no_memory;
     outcome->total = 0;
-    for (int64_t chunk = 0; chunk < job.chunks && job.summed_output >= 0; chunk++) outcome->total += job.totals[chunk];
+    for (int64_t chunk = 0; chunk < job.chunks && job.summed_output >= 0; chunk++)
+        outcome->total += job.totals[chunk];
     return 0;
 no_memory:
     PyErr_NoMemory();

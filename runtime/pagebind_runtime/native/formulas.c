@@ -64,7 +64,8 @@ static PyObject *launch(PyObject *capsule, PyObject *const *args, Py_ssize_t cou
     for (int i = 0; i < formula->operands; i++) {
         if (!(operands[i] = PyList_GetItem(args[2], i))) return NULL;
         if (operands[i] != Py_True) continue;
-        operands[i] = pb_empty(ndim - pb_is_per_row(formula->roles[i]), shape, is_double ? NPY_DOUBLE : NPY_FLOAT);
+        operands[i] =
+            pb_empty(ndim - pb_is_per_row(formula->roles[i]), shape, is_double ? NPY_DOUBLE : NPY_FLOAT);
         if (!operands[i] || PyList_SetItem(args[2], i, operands[i]) < 0) return NULL;
     }
     pb_outcome outcome;
@@ -154,7 +155,8 @@ static PyObject *run_common(const entry *entry, PyObject **operands, PyObject *c
         Py_RETURN_NOTIMPLEMENTED;
     if (in_place && !PyArray_ISWRITEABLE(first)) Py_RETURN_NOTIMPLEMENTED;
 
-    PyObject *result = in_place ? Py_NewRef(operands[0]) : pb_empty(reduces ? 0 : output_ndim, PyArray_DIMS(first), type);
+    PyObject *result =
+        in_place ? Py_NewRef(operands[0]) : pb_empty(reduces ? 0 : output_ndim, PyArray_DIMS(first), type);
     if (!result) return NULL;
     operands[inputs] = reduces ? Py_None : result;
     /* The array's own shape may be reallocated by another thread while the GIL is released. */
@@ -183,7 +185,8 @@ static PyObject *enter(PyObject *capsule, PyObject *const *args, Py_ssize_t coun
     int held = 0;
     for (; held < inputs; held++) {
         PyObject *value = args[held];
-        const bool is_tensor = !PyArray_CheckExact(value) && PyObject_TypeCheck(value, (PyTypeObject *)entry->tensor_type);
+        const bool is_tensor =
+            !PyArray_CheckExact(value) && PyObject_TypeCheck(value, (PyTypeObject *)entry->tensor_type);
         has_tensors |= is_tensor;
         if (!(operands[held] = is_tensor ? PyObject_GetAttr(value, entry->data_name) : Py_NewRef(value))) break;
     }
@@ -205,7 +208,9 @@ static PyObject *formula_launcher(PyObject *module, PyObject *args) {
     const char *roles;
     long long cost;
     if (!PyArg_ParseTuple(args, "OsL", &kernel, &roles, &cost)) return NULL;
-    return pb_formula_init(&entry.formula, kernel, roles, cost) < 0 ? NULL : bound_function(&launch_definition, &entry);
+    return pb_formula_init(&entry.formula, kernel, roles, cost) < 0
+               ? NULL
+               : bound_function(&launch_definition, &entry);
 }
 
 static PyObject *formula_entry(PyObject *module, PyObject *args) {

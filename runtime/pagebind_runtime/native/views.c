@@ -19,65 +19,65 @@ static inline void copy_bytes(void *to, const void *from, size_t size, bool swap
 }
 
 /* Fixed-length inner loops are vectorised even by the compilers that leave other loops alone at -O2. */
-#define GATHER(name, real, stored, swapped, converted)                                          \
-    static inline real name##_one(const char *array) {                                          \
-        stored value;                                                                           \
-        copy_bytes(&value, array, sizeof value, swapped);                                       \
-        return (real)(converted);                                                               \
-    }                                                                                           \
-    static void name(char *restrict array, npy_intp stride, char *restrict block, int64_t count) { \
-        real *to = (real *)block;                                                               \
-        int64_t i = 0;                                                                          \
-        if (stride == 0) {                                                                      \
-            const real repeated = name##_one(array);                                            \
-            for (; i + 16 <= count; i += 16)                                                    \
-                _Pragma("GCC unroll 16") for (int j = 0; j < 16; j++) to[i + j] = repeated;     \
+#define GATHER(name, real, stored, swapped, converted)                                                 \
+    static inline real name##_one(const char *array) {                                                 \
+        stored value;                                                                                  \
+        copy_bytes(&value, array, sizeof value, swapped);                                              \
+        return (real)(converted);                                                                      \
+    }                                                                                                  \
+    static void name(char *restrict array, npy_intp stride, char *restrict block, int64_t count) {     \
+        real *to = (real *)block;                                                                      \
+        int64_t i = 0;                                                                                 \
+        if (stride == 0) {                                                                             \
+            const real repeated = name##_one(array);                                                   \
+            for (; i + 16 <= count; i += 16)                                                           \
+                _Pragma("GCC unroll 16") for (int j = 0; j < 16; j++) to[i + j] = repeated;            \
         } else if (stride == sizeof(real) && __builtin_types_compatible_p(real, stored) && !swapped) { \
-            memcpy(to, array, (size_t)count * sizeof(real));                                    \
-            return;                                                                             \
-        } else if (stride == sizeof(stored)) {                                                  \
-            for (; i + 16 <= count; i += 16)                                                    \
-                _Pragma("GCC unroll 16") for (int j = 0; j < 16; j++)                           \
-                    to[i + j] = name##_one(array + (i + j) * sizeof(stored));                   \
-        }                                                                                       \
-        _Pragma("GCC unroll 4") for (; i < count; i++) to[i] = name##_one(array + i * stride);  \
+            memcpy(to, array, (size_t)count * sizeof(real));                                           \
+            return;                                                                                    \
+        } else if (stride == sizeof(stored)) {                                                         \
+            for (; i + 16 <= count; i += 16)                                                           \
+                _Pragma("GCC unroll 16") for (int j = 0; j < 16; j++) to[i + j] =                      \
+                    name##_one(array + (i + j) * sizeof(stored));                                      \
+        }                                                                                              \
+        _Pragma("GCC unroll 4") for (; i < count; i++) to[i] = name##_one(array + i * stride);         \
     }
 
-#define SCATTER(name, real, swapped)                                                            \
-    static void name(char *array, npy_intp stride, char *block, int64_t count) {                \
-        if (!swapped && stride == sizeof(real))                                                 \
-            memcpy(array, block, (size_t)count * sizeof(real));                                 \
-        else                                                                                    \
-            for (int64_t i = 0; i < count; i++)                                                 \
+#define SCATTER(name, real, swapped)                                                             \
+    static void name(char *array, npy_intp stride, char *block, int64_t count) {                 \
+        if (!swapped && stride == sizeof(real))                                                  \
+            memcpy(array, block, (size_t)count * sizeof(real));                                  \
+        else                                                                                     \
+            for (int64_t i = 0; i < count; i++)                                                  \
                 copy_bytes(array + i * stride, block + i * sizeof(real), sizeof(real), swapped); \
     }
 
-#define ACCUMULATE(name, real)                                                                  \
-    static void name(char *array, npy_intp stride, char *block, int64_t count) {                \
-        double *restrict sums = (double *)array;                                                \
-        const real *restrict from = (const real *)block;                                        \
-        int64_t i = 0;                                                                          \
-        if (stride == 0) {                                                                      \
-            double lanes[8] = {0};                                                              \
-            for (; i + 8 <= count; i += 8)                                                      \
-                _Pragma("GCC unroll 8") for (int j = 0; j < 8; j++) lanes[j] += from[i + j];    \
-            for (int j = 0; j < 8; j++) *sums += lanes[j];                                      \
-        }                                                                                       \
-        for (; i < count; i++) sums[i * (stride / (npy_intp)sizeof(double))] += from[i];        \
+#define ACCUMULATE(name, real)                                                               \
+    static void name(char *array, npy_intp stride, char *block, int64_t count) {             \
+        double *restrict sums = (double *)array;                                             \
+        const real *restrict from = (const real *)block;                                     \
+        int64_t i = 0;                                                                       \
+        if (stride == 0) {                                                                   \
+            double lanes[8] = {0};                                                           \
+            for (; i + 8 <= count; i += 8)                                                   \
+                _Pragma("GCC unroll 8") for (int j = 0; j < 8; j++) lanes[j] += from[i + j]; \
+            for (int j = 0; j < 8; j++) *sums += lanes[j];                                   \
+        }                                                                                    \
+        for (; i < count; i++) sums[i * (stride / (npy_intp)sizeof(double))] += from[i];     \
     }
 
-#define MOVERS(real)                                          \
-    GATHER(real##_from_float, real, float, false, value)      \
-    GATHER(real##_from_double, real, double, false, value)    \
+#define MOVERS(real)                                              \
+    GATHER(real##_from_float, real, float, false, value)          \
+    GATHER(real##_from_double, real, double, false, value)        \
     GATHER(real##_from_swapped_float, real, float, true, value)   \
     GATHER(real##_from_swapped_double, real, double, true, value) \
-    GATHER(real##_from_int64, real, int64_t, false, value)    \
-    GATHER(real##_from_int32, real, int32_t, false, value)    \
-    GATHER(real##_from_int8, real, int8_t, false, value)      \
-    GATHER(real##_from_uint8, real, uint8_t, false, value)    \
-    GATHER(real##_from_flag, real, uint8_t, false, value != 0) \
-    SCATTER(scatter_##real, real, false)                      \
-    SCATTER(scatter_swapped_##real, real, true)               \
+    GATHER(real##_from_int64, real, int64_t, false, value)        \
+    GATHER(real##_from_int32, real, int32_t, false, value)        \
+    GATHER(real##_from_int8, real, int8_t, false, value)          \
+    GATHER(real##_from_uint8, real, uint8_t, false, value)        \
+    GATHER(real##_from_flag, real, uint8_t, false, value != 0)    \
+    SCATTER(scatter_##real, real, false)                          \
+    SCATTER(scatter_swapped_##real, real, true)                   \
     ACCUMULATE(accumulate_##real, real)
 
 MOVERS(float)
@@ -226,7 +226,8 @@ void pb_view_gather(const pb_view *view, int64_t position, int64_t count, char *
     int64_t done = period > 1 && period < count ? period : count;
     move(view, position, done, block, true);
     for (; done < count; done *= 2)
-        memcpy(block + done * view->real_size, block, (size_t)(done < count - done ? done : count - done) * view->real_size);
+        memcpy(block + done * view->real_size, block,
+               (size_t)(done < count - done ? done : count - done) * view->real_size);
 }
 
 void pb_view_scatter(const pb_view *view, int64_t position, int64_t count, char *block) {

@@ -23,7 +23,9 @@ PB_INLINE vec_sums sums_add(vec_sums sums, vec value) {
     return (vec_sums){sums.second, sums.third, sums.last, sums.next + value};
 }
 
-PB_INLINE double sums_total(vec_sums sums) { return v_sum((sums.next + sums.second) + (sums.third + sums.last)); }
+PB_INLINE double sums_total(vec_sums sums) {
+    return v_sum((sums.next + sums.second) + (sums.third + sums.last));
+}
 
 /* A row's extreme so far, joined with a vector of more. NaN wins. */
 PB_INLINE double fold_maximum(double so_far, vec more) { return v_hmax(v_maximum(v_set((real)so_far), more)); }
