@@ -9,6 +9,7 @@ import numpy as np
 from .dtypes import Array
 from .kernels import dense
 from .tensor import Tensor
+from .tensor.core import native_array
 
 
 def array_of(tensor: Tensor, name: str) -> Array:
@@ -47,3 +48,30 @@ def integers(tensor: Tensor, name: str) -> Array:
     if array.dtype.kind != "i" or array.dtype.itemsize < 4:
         raise RuntimeError(f"{name} must be int64 or int32, got {array.dtype}")
     return dense(array, np.dtype(np.int64))
+
+
+def unconverted(value: object, name: str) -> Array:
+    """The contiguous array of a Tensor, an array or a list, for an operation that `takes_arrays`."""
+    if type(value) is np.ndarray:
+        return dense(value)
+    if isinstance(value, Tensor):
+        return dense(value._data)
+    try:
+        return dense(native_array(value))
+    except (TypeError, ValueError):
+        raise TypeError(f"{name} must be an array or a Tensor, got {type(value).__name__}") from None
+
+
+def unconverted_reals(value: object, name: str = "input") -> Array:
+    array = dense(value) if type(value) is np.ndarray else unconverted(value, name)
+    if array.dtype.char not in "fd":
+        raise RuntimeError(f"{name} must be float32 or float64, got {array.dtype}")
+    return array
+
+
+def axis_of(dim: int, rank: int, name: str = "dim") -> int:
+    """`dim` counted from the front. A 0-d input counts as one of a single element."""
+    rank = rank or 1
+    if not -rank <= dim < rank:
+        raise IndexError(f"{name} must be between {-rank} and {rank - 1}, got {dim}")
+    return dim % rank

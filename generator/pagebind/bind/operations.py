@@ -83,7 +83,9 @@ def _function(
         public_type(entry.returns, result=True),
         respelling.lines(entry.body, scope, returns=entry.returns.text != "None"),
         (*_choice_checks(entry), *respelling.checks(entry.checks, scope)),
-        () if entry.kernel or _only_dispatches(entry, operations) else ("converts_arrays",),
+        ()
+        if entry.kernel or entry.takes_arrays or _only_dispatches(entry, operations)
+        else ("converts_arrays",),
         entry.doc,
     )
 

@@ -43,6 +43,8 @@ class OperationEntry(Entry):
     kernel: FormulaKeys | None = field(default=None, metadata=INLINE)
     private: bool = False
     verify: Verification | None = None
+    takes_arrays: bool = False
+    """The body deals with arrays itself, which spares a small call the cost of converting them."""
 
     def __post_init__(self) -> None:
         self._require_identifiers()
