@@ -13,6 +13,35 @@ from pagebind_runtime.javacpp.optimizers import OptimizerOptions
 from pagebind_runtime.javacpp.standard import LongVector, TensorVector
 
 
+class kNone(cpp.Tag):
+    """The choice that torch.nn spells 'none'."""
+
+    _value = "none"
+
+
+class kMean(cpp.Tag):
+    """The choice that torch.nn spells 'mean'."""
+
+    _value = "mean"
+
+
+class kSum(cpp.Tag):
+    """The choice that torch.nn spells 'sum'."""
+
+    _value = "sum"
+
+
+class LossReduction(cpp.Variant):
+    """Holds one of kNone, kMean, kSum: at first, the first."""
+
+    _alternatives = (kNone, kMean, kSum)
+    _initial = "none"
+
+    get0 = cpp.Getter[kNone](0)
+    get1 = cpp.Getter[kMean](1)
+    get2 = cpp.Getter[kSum](2)
+
+
 class LongOptional(cpp.Optional[int]):
     """A value of type int, or nothing."""
 
@@ -23,18 +52,6 @@ class DoubleOptional(cpp.Optional[float]):
     """A value of type float, or nothing."""
 
     _element = cpp.DOUBLE
-
-
-class kSum(cpp.Tag):
-    """The choice that torch.nn spells 'sum'."""
-
-    _value = "sum"
-
-
-class kMean(cpp.Tag):
-    """The choice that torch.nn spells 'mean'."""
-
-    _value = "mean"
 
 
 class kMax(cpp.Tag):
@@ -54,23 +71,6 @@ class EmbeddingBagMode(cpp.Variant):
     get2 = cpp.Getter[kMax](2)
 
 
-class kNone(cpp.Tag):
-    """The choice that torch.nn spells 'none'."""
-
-    _value = "none"
-
-
-class LossReduction(cpp.Variant):
-    """Holds one of kNone, kMean, kSum: at first, the first."""
-
-    _alternatives = (kNone, kMean, kSum)
-    _initial = "none"
-
-    get0 = cpp.Getter[kNone](0)
-    get1 = cpp.Getter[kMean](1)
-    get2 = cpp.Getter[kSum](2)
-
-
 class kBatchMean(cpp.Tag):
     """The choice that torch.nn spells 'batchmean'."""
 
@@ -87,6 +87,33 @@ class KLDivLossReduction(cpp.Variant):
     get1 = cpp.Getter[kBatchMean](1)
     get2 = cpp.Getter[kSum](2)
     get3 = cpp.Getter[kMean](3)
+
+
+class T_TensorTensor_T(cpp.Tuple):
+    """A tuple of tensor, tensor."""
+
+    _elements = (cpp.OPERAND, cpp.OPERAND)
+
+    get0 = cpp.Getter[TensorOrArray](0)
+    get1 = cpp.Getter[TensorOrArray](1)
+
+
+class LongExpandingArrayOptional(cpp.Optional[cpp.LongPointer]):
+    """A value of type int[1], or nothing."""
+
+    _element = cpp.Fixed(cpp.LONG, 0)
+
+
+class DoubleExpandingArrayOptional(cpp.Optional[cpp.DoublePointer]):
+    """A value of type float[1], or nothing."""
+
+    _element = cpp.Fixed(cpp.DOUBLE, 0)
+
+
+class LongVectorOptional(cpp.Optional[LongVector]):
+    """A value of type vector<int>, or nothing."""
+
+    _element = LongVector
 
 
 class StringLongVector(cpp.PairVector):
@@ -212,12 +239,6 @@ class ConvPaddingMode(cpp.Variant):
     get1 = cpp.Getter[kReflect](1)
     get2 = cpp.Getter[kReplicate](2)
     get3 = cpp.Getter[kCircular](3)
-
-
-class DoubleExpandingArrayOptional(cpp.Optional[cpp.DoublePointer]):
-    """A value of type float[1], or nothing."""
-
-    _element = cpp.Fixed(cpp.DOUBLE, 0)
 
 
 class DoubleVectorOptional(cpp.Optional[cpp.DoubleVector]):
@@ -350,22 +371,16 @@ class StringOptional(cpp.Optional[cpp.BytePointer]):
     _element = cpp.STRING
 
 
+class ScalarTypeOptional(cpp.Optional[Any]):
+    """A value of type torch::ScalarType, or nothing."""
+
+    _element = cpp.DTYPE
+
+
 class LongArrayRefOptional(cpp.Optional[cpp.LongArrayRef]):
     """A value of type vector<int>, or nothing."""
 
     _element = cpp.LongArrayRef
-
-
-class LongExpandingArrayOptional(cpp.Optional[cpp.LongPointer]):
-    """A value of type int[1], or nothing."""
-
-    _element = cpp.Fixed(cpp.LONG, 0)
-
-
-class LongVectorOptional(cpp.Optional[LongVector]):
-    """A value of type vector<int>, or nothing."""
-
-    _element = LongVector
 
 
 class kConv1D(cpp.Tag):
@@ -537,21 +552,6 @@ class RNNNonlinearity(cpp.Variant):
 
     get0 = cpp.Getter[kTanh](0)
     get1 = cpp.Getter[kReLU](1)
-
-
-class ScalarTypeOptional(cpp.Optional[Any]):
-    """A value of type torch::ScalarType, or nothing."""
-
-    _element = cpp.DTYPE
-
-
-class T_TensorTensor_T(cpp.Tuple):
-    """A tuple of tensor, tensor."""
-
-    _elements = (cpp.OPERAND, cpp.OPERAND)
-
-    get0 = cpp.Getter[TensorOrArray](0)
-    get1 = cpp.Getter[TensorOrArray](1)
 
 
 class T_TensorT_TensorTensor_T_T(cpp.Tuple):

@@ -39,6 +39,13 @@ if TYPE_CHECKING:
         Tanhshrink as Tanhshrink,
         Threshold as Threshold,
     )
+    from ._classification import (
+        CrossEntropyLoss as CrossEntropyLoss,
+        CTCLoss as CTCLoss,
+        MultiLabelMarginLoss as MultiLabelMarginLoss,
+        MultiMarginLoss as MultiMarginLoss,
+        NLLLoss as NLLLoss,
+    )
     from ._distance import CosineSimilarity as CosineSimilarity, PairwiseDistance as PairwiseDistance
     from ._dropout import (
         AlphaDropout as AlphaDropout,
@@ -81,7 +88,48 @@ if TYPE_CHECKING:
         LayerNorm as LayerNorm,
         LocalResponseNorm as LocalResponseNorm,
     )
+    from ._padding import (
+        ConstantPad1d as ConstantPad1d,
+        ConstantPad2d as ConstantPad2d,
+        ConstantPad3d as ConstantPad3d,
+        ReflectionPad1d as ReflectionPad1d,
+        ReflectionPad2d as ReflectionPad2d,
+        ReflectionPad3d as ReflectionPad3d,
+        ReplicationPad1d as ReplicationPad1d,
+        ReplicationPad2d as ReplicationPad2d,
+        ReplicationPad3d as ReplicationPad3d,
+        ZeroPad1d as ZeroPad1d,
+        ZeroPad2d as ZeroPad2d,
+        ZeroPad3d as ZeroPad3d,
+    )
+    from ._pooling import (
+        AdaptiveAvgPool1d as AdaptiveAvgPool1d,
+        AdaptiveAvgPool2d as AdaptiveAvgPool2d,
+        AdaptiveAvgPool3d as AdaptiveAvgPool3d,
+        AdaptiveMaxPool1d as AdaptiveMaxPool1d,
+        AdaptiveMaxPool2d as AdaptiveMaxPool2d,
+        AdaptiveMaxPool3d as AdaptiveMaxPool3d,
+        AvgPool1d as AvgPool1d,
+        AvgPool2d as AvgPool2d,
+        AvgPool3d as AvgPool3d,
+        FractionalMaxPool2d as FractionalMaxPool2d,
+        FractionalMaxPool3d as FractionalMaxPool3d,
+        LPPool1d as LPPool1d,
+        LPPool2d as LPPool2d,
+        MaxPool1d as MaxPool1d,
+        MaxPool2d as MaxPool2d,
+        MaxPool3d as MaxPool3d,
+        MaxUnpool1d as MaxUnpool1d,
+        MaxUnpool2d as MaxUnpool2d,
+        MaxUnpool3d as MaxUnpool3d,
+    )
     from ._shape import Flatten as Flatten, Identity as Identity, Unflatten as Unflatten
+    from ._softmax import (
+        LogSoftmax as LogSoftmax,
+        Softmax as Softmax,
+        Softmax2d as Softmax2d,
+        Softmin as Softmin,
+    )
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
@@ -111,6 +159,9 @@ else:
                 "Tanh",
                 "Tanhshrink",
                 "Threshold",
+            ],
+            "._classification": [
+                "CrossEntropyLoss", "CTCLoss", "MultiLabelMarginLoss", "MultiMarginLoss", "NLLLoss"
             ],
             "._distance": ["CosineSimilarity", "PairwiseDistance"],
             "._dropout": ["AlphaDropout", "Dropout", "Dropout2d", "Dropout3d", "FeatureAlphaDropout"],
@@ -148,7 +199,43 @@ else:
                 "LayerNorm",
                 "LocalResponseNorm",
             ],
+            "._padding": [
+                "ConstantPad1d",
+                "ConstantPad2d",
+                "ConstantPad3d",
+                "ReflectionPad1d",
+                "ReflectionPad2d",
+                "ReflectionPad3d",
+                "ReplicationPad1d",
+                "ReplicationPad2d",
+                "ReplicationPad3d",
+                "ZeroPad1d",
+                "ZeroPad2d",
+                "ZeroPad3d",
+            ],
+            "._pooling": [
+                "AdaptiveAvgPool1d",
+                "AdaptiveAvgPool2d",
+                "AdaptiveAvgPool3d",
+                "AdaptiveMaxPool1d",
+                "AdaptiveMaxPool2d",
+                "AdaptiveMaxPool3d",
+                "AvgPool1d",
+                "AvgPool2d",
+                "AvgPool3d",
+                "FractionalMaxPool2d",
+                "FractionalMaxPool3d",
+                "LPPool1d",
+                "LPPool2d",
+                "MaxPool1d",
+                "MaxPool2d",
+                "MaxPool3d",
+                "MaxUnpool1d",
+                "MaxUnpool2d",
+                "MaxUnpool3d",
+            ],
             "._shape": ["Flatten", "Identity", "Unflatten"],
+            "._softmax": ["LogSoftmax", "Softmax", "Softmax2d", "Softmin"],
             "pagebind_runtime.module": ["Module"],
             "pagebind_runtime.tensor": ["Parameter"],
         },

@@ -42,6 +42,14 @@ if TYPE_CHECKING:
         threshold as threshold,
         threshold_ as threshold_,
     )
+    from .._ops.classification import (
+        cross_entropy as cross_entropy,
+        ctc_loss as ctc_loss,
+        multi_margin_loss as multi_margin_loss,
+        multilabel_margin_loss as multilabel_margin_loss,
+        nll_loss as nll_loss,
+        one_hot as one_hot,
+    )
     from .._ops.distance import (
         cosine_similarity as cosine_similarity,
         normalize as normalize,
@@ -85,6 +93,43 @@ if TYPE_CHECKING:
         local_response_norm as local_response_norm,
         rms_norm as rms_norm,
     )
+    from .._ops.padding import pad as pad
+    from .._ops.pooling import (
+        adaptive_avg_pool1d as adaptive_avg_pool1d,
+        adaptive_avg_pool2d as adaptive_avg_pool2d,
+        adaptive_avg_pool3d as adaptive_avg_pool3d,
+        adaptive_max_pool1d as adaptive_max_pool1d,
+        adaptive_max_pool1d_with_indices as adaptive_max_pool1d_with_indices,
+        adaptive_max_pool2d as adaptive_max_pool2d,
+        adaptive_max_pool2d_with_indices as adaptive_max_pool2d_with_indices,
+        adaptive_max_pool3d as adaptive_max_pool3d,
+        adaptive_max_pool3d_with_indices as adaptive_max_pool3d_with_indices,
+        avg_pool1d as avg_pool1d,
+        avg_pool2d as avg_pool2d,
+        avg_pool3d as avg_pool3d,
+        fractional_max_pool2d as fractional_max_pool2d,
+        fractional_max_pool2d_with_indices as fractional_max_pool2d_with_indices,
+        fractional_max_pool3d as fractional_max_pool3d,
+        fractional_max_pool3d_with_indices as fractional_max_pool3d_with_indices,
+        lp_pool1d as lp_pool1d,
+        lp_pool2d as lp_pool2d,
+        lp_pool3d as lp_pool3d,
+        max_pool1d as max_pool1d,
+        max_pool1d_with_indices as max_pool1d_with_indices,
+        max_pool2d as max_pool2d,
+        max_pool2d_with_indices as max_pool2d_with_indices,
+        max_pool3d as max_pool3d,
+        max_pool3d_with_indices as max_pool3d_with_indices,
+        max_unpool1d as max_unpool1d,
+        max_unpool2d as max_unpool2d,
+        max_unpool3d as max_unpool3d,
+    )
+    from .._ops.softmax import (
+        gumbel_softmax as gumbel_softmax,
+        log_softmax as log_softmax,
+        softmax as softmax,
+        softmin as softmin,
+    )
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
@@ -123,6 +168,14 @@ else:
                 "threshold",
                 "threshold_",
             ],
+            ".._ops.classification": [
+                "cross_entropy",
+                "ctc_loss",
+                "multi_margin_loss",
+                "multilabel_margin_loss",
+                "nll_loss",
+                "one_hot",
+            ],
             ".._ops.distance": ["cosine_similarity", "normalize", "pairwise_distance"],
             ".._ops.dropout": [
                 "alpha_dropout", "dropout", "dropout1d", "dropout2d", "dropout3d", "feature_alpha_dropout"
@@ -152,6 +205,38 @@ else:
             ".._ops.normalization": [
                 "batch_norm", "group_norm", "instance_norm", "layer_norm", "local_response_norm", "rms_norm"
             ],
+            ".._ops.padding": ["pad"],
+            ".._ops.pooling": [
+                "adaptive_avg_pool1d",
+                "adaptive_avg_pool2d",
+                "adaptive_avg_pool3d",
+                "adaptive_max_pool1d",
+                "adaptive_max_pool1d_with_indices",
+                "adaptive_max_pool2d",
+                "adaptive_max_pool2d_with_indices",
+                "adaptive_max_pool3d",
+                "adaptive_max_pool3d_with_indices",
+                "avg_pool1d",
+                "avg_pool2d",
+                "avg_pool3d",
+                "fractional_max_pool2d",
+                "fractional_max_pool2d_with_indices",
+                "fractional_max_pool3d",
+                "fractional_max_pool3d_with_indices",
+                "lp_pool1d",
+                "lp_pool2d",
+                "lp_pool3d",
+                "max_pool1d",
+                "max_pool1d_with_indices",
+                "max_pool2d",
+                "max_pool2d_with_indices",
+                "max_pool3d",
+                "max_pool3d_with_indices",
+                "max_unpool1d",
+                "max_unpool2d",
+                "max_unpool3d",
+            ],
+            ".._ops.softmax": ["gumbel_softmax", "log_softmax", "softmax", "softmin"],
         },
         submodules=[],
         runtime=[],
