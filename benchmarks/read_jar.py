@@ -38,7 +38,7 @@ def build_trees(jar: zipfile.ZipFile, entries: list[str]) -> None:
 
 
 def enlarged(page: bytes, times: int) -> bytes:
-    """The page with its method details repeated."""
+    """The page with its method details repeated: all are parsed, though a repeat adds no member."""
     start, end = page.index(b"METHOD DETAIL"), page.index(b"END OF CLASS DATA")
     return page[:start] + page[start:end] * times + page[end:]
 

@@ -115,3 +115,24 @@ def test_a_summary_that_contradicts_its_details_is_refused():
 
 def test_a_copied_package_page_is_passed_over():
     assert read("Package demo.shapes\nClass Summary\nClass\tDescription\nShelf\tHolds shapes.\n") is None
+
+
+def test_a_page_that_lost_its_top_is_not_taken_for_its_nested_class():
+    content = copied(8)
+    assert "no class declaration" in refusal(content[content.index("Nested Class Summary") :])
+
+
+def test_links_above_a_field_are_no_declaration():
+    content = copied(8).replace("Constant Field Values\n", "rows\nsizes\n")
+    assert content != copied(8)
+    assert read(content).declared == read(html(8)).declared
+
+
+def test_details_pasted_twice_add_no_member():
+    content = copied(17)
+    assert read(content + content[content.index("Field Details") :]).declared == read(html(17)).declared
+
+
+def test_the_summary_tells_constants_from_fields():
+    content = copied(11, "Unit").replace("Enum Constant Detail", "Field Detail")
+    assert read(content).declared == read(html(11, "Unit")).declared

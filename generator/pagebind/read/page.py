@@ -70,7 +70,7 @@ def assemble(
 ) -> Class:
     header = _with_deprecation(header, False)
     fields, constructors, methods = [], [], []
-    for member in members:
+    for member in _distinct(members):
         member = _with_deprecation(_with_implicit_modifiers(member, header), header.deprecated)
         if isinstance(member, Field):
             fields.append(member)
@@ -86,7 +86,7 @@ def assemble(
         header,
         constants=tuple(
             _with_deprecation(replace(constant, modifiers=("public", "static", "final")), header.deprecated)
-            for constant in constants
+            for constant in _distinct(constants)
         ),
         fields=tuple(fields),
         constructors=tuple(constructors),
@@ -117,6 +117,15 @@ def as_element(member: Field | Method, header: Class) -> Field | Method:
         description=member.description,
         position=member.position,
     )
+
+
+def _distinct(members: Iterable[_Declared]) -> Iterable[_Declared]:
+    """Without the repeats of a part that was pasted twice. Overloads can differ by a package alone."""
+    found: dict[object, _Declared] = {}
+    for member in members:
+        packages = tuple(each.type.package for each in member.params) if isinstance(member, Method) else ()
+        found.setdefault((member, packages), member)
+    return found.values()
 
 
 def _with_deprecation(declared: _Declared, enclosing: bool) -> _Declared:

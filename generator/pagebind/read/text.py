@@ -14,7 +14,16 @@ from pagebind.read.merge import identity, merge_members
 from pagebind.read.page import INHERITED_HEADING, Page, assemble, inherited_list
 from pagebind.read.syntax import Parser
 from pagebind.read.text_details import read_details, read_unheaded_details
-from pagebind.read.text_sections import FOOTER, Found, Section, Text, find_sections, read_notes
+from pagebind.read.text_sections import (
+    COLUMNS,
+    FOOTER,
+    HEADING,
+    Found,
+    Section,
+    Text,
+    find_sections,
+    read_notes,
+)
 from pagebind.read.text_summary import read_summary
 from pagebind.read.tokens import DOTTED, DeclarationError
 
@@ -31,7 +40,7 @@ _HEADER_START = re.compile(
 )
 _INHERITED = re.compile(rf"^[ #]*+{INHERITED_HEADING}\s++({DOTTED}).*+\s++(.*)", re.MULTILINE)
 _OTHER_PAGE = re.compile(
-    r"^[ #]*+(?:Uses of (?:Class|Interface|Enum|Record|Annotation|Package)|Hierarchy For |All Classes"
+    r"^[ #]*+(?:Uses of (?:Class|Interface|Enum|Record|Annotation|Package)|Hierarchy For |All Classes and"
     r"|(?:Class|Interface|Package) Summary$|Deprecated API$|Constant Field Values$|Serialized Form$|Packages$)",
     re.MULTILINE,
 )
@@ -44,7 +53,7 @@ def read_page(content: str, file: str) -> Page | None:
     text = Text(content, file)
     found = _find_header(text)
     if not found:
-        if _OTHER_PAGE.search(content):
+        if _OTHER_PAGE.search(content) and not HEADING.search(content):
             return None
         first_line = content.strip().partition("\n")[0][:60]
         raise InputError.at(Position(file), f"no class declaration in this page, which begins {first_line!r}")
@@ -90,6 +99,11 @@ def read_page(content: str, file: str) -> Page | None:
 
 def _merge(header: Class, details: list[Found], summary: list[Found]) -> tuple[list[Found], list[Found]]:
     """Every member, and those that only the summary has."""
+    # Once its heading is lost, only the summary tells an enum constant from a field.
+    listed_as = {member.name: kind for kind, member in summary if isinstance(member, Field)}
+    details = [
+        (listed_as.get(member.name, kind) if kind == "field" else kind, member) for kind, member in details
+    ]
     detailed_kinds = {kind for kind, _ in details}
     members: list[Found] = []
     lacking: list[Found] = []
@@ -139,9 +153,10 @@ def _find_header(text: Text) -> tuple[Class, int] | None:
     """The class's own declaration, and the offset after it."""
     content = text.content
     first_title = _TITLE.search(content)
+    table = COLUMNS.search(content)  # a class declared below this is a row of nested classes
     offset = 0
     failure: DeclarationError | None = None
-    while start := _HEADER_START.search(content, offset):
+    while start := _HEADER_START.search(content, offset, table.start() if table else len(content)):
         parser = Parser(content, text.scope, start.end())
         try:
             header = parser.class_header(text.position(start.end()))

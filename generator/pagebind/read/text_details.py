@@ -31,8 +31,11 @@ def read_details(text: Text, section: Section, header: Class) -> list[Found]:
         declares = _START.match(content, start)
         try:
             member = parser.member(text.position(start))
+            # Two lines of a list of links, as under "See Also", would parse as a field.
+            is_list = not member.modifiers and "\n" in content[parser.type_end : parser.name_start]
             if (
                 member.name == name
+                and not (is_list and isinstance(member, Field))
                 and _fits(member, section.kind, header)
                 and text.ends_line(parser.consumed)
             ):
@@ -53,7 +56,13 @@ def read_details(text: Text, section: Section, header: Class) -> list[Found]:
             raise InputError.at(
                 text.position(section.heading), "the page is cut short: this section is empty"
             )
-        return [(section.kind, as_element(member, header)) for _, member in members]
+        return [
+            (
+                section.kind if kind == "field" and section.kind in ("constant", "element") else kind,
+                as_element(member, header),
+            )
+            for kind, member in members
+        ]
     ends = [start for start, _, _ in found[1:]] + [section.end]
     return [
         (section.kind, _with_default(text, read_notes(member, content[start:end]), section, start, end))

@@ -25,12 +25,12 @@ _KINDS = {
     "Method": "method",
     "Element": "element",
 }
-_HEADING = re.compile(
+HEADING = re.compile(
     rf"^[ \t#]*+(?:Required |Optional )?({'|'.join(_KINDS)}) ++(Summary|Details?)(?: ?Link icon)?[ \t]*$",
     re.MULTILINE,
 )
 # A table's first row, which is all that marks a summary once the headings are lost.
-_COLUMNS = re.compile(
+COLUMNS = re.compile(
     rf"^[ \t|]*+(?:Modifier(?: and Type)?[ \t|]++)?(?:Required |Optional )?({'|'.join(_KINDS)}|Class)"
     r"(?: and |[ \t|]++)Description[ \t|]*$",
     re.MULTILINE,
@@ -87,12 +87,12 @@ class Section:
 
 def find_sections(text: Text, offset: int) -> list[Section]:
     content = text.content
-    marks = [(match, _KINDS[match[1]], match[2] != "Summary") for match in _HEADING.finditer(content, offset)]
+    marks = [(match, _KINDS[match[1]], match[2] != "Summary") for match in HEADING.finditer(content, offset)]
     # Summaries come first: a heading of details above one is a line of the class's description.
     first = next((index for index, (_, _, details) in enumerate(marks) if not details), None)
     if first is None:
         limit = marks[0][0].start() if marks else len(content)
-        tables = _COLUMNS.finditer(content, offset, limit)
+        tables = COLUMNS.finditer(content, offset, limit)
         marks = [(match, _KINDS.get(match[1], "class"), False) for match in tables] + marks
     else:
         del marks[:first]
