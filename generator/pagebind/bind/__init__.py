@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from pagebind.bind.binding import Backend, Binding
 from pagebind.bind.facades import RUNTIME_FACADES, bind_facades
+from pagebind.bind.libtorch import bind_libtorch
 from pagebind.bind.nn import bind_nn
 from pagebind.bind.operations import bind_operations
 from pagebind.bind.optimizers import bind_optimizers
@@ -21,6 +22,7 @@ _BINDERS: Mapping[Backend, Sequence[Callable[[Binding], Part]]] = {
         lambda _: Part(facades=RUNTIME_FACADES),
         bind_pages,
     ),
+    "libtorch": (bind_libtorch,),
 }
 
 

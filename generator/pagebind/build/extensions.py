@@ -53,7 +53,7 @@ def build_runtime(folder: Path | None = None, toolchain: Toolchain | None = None
     include_flags = (
         f"-I{native}",
         f"-I{native / 'include'}",
-        *_python_flags(),
+        *python_flags(),
         "-isystem",
         numpy.get_include(),
     )
@@ -116,7 +116,7 @@ def _headers(text: str, folder: Path) -> str:
     return digest(*found.values())
 
 
-def _python_flags() -> tuple[str, ...]:
+def python_flags() -> tuple[str, ...]:
     paths = sysconfig.get_paths()
     if not Path(paths["include"], "Python.h").is_file():
         raise InputError.at(
@@ -135,7 +135,7 @@ def _cffi_source(package: str) -> Source:
         path = Path(scratch, "_kernels.c")
         ffi.emit_c_code(str(path))
         text = path.read_text("utf-8")
-    return Source(path.name, text, ("-w",), _python_flags(), sys.version)
+    return Source(path.name, text, ("-w",), python_flags(), sys.version)
 
 
 def compile_all(sources: list[Source], toolchain: Toolchain) -> list[Path]:

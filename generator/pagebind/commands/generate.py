@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import keyword
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import click
@@ -13,6 +13,8 @@ from pagebind import manifest
 from pagebind.bind import bind
 from pagebind.bind.binding import Backend, Binding
 from pagebind.build import PACKAGE_EXTENSION, build_package
+from pagebind.bind.libtorch import libtorch_classes
+from pagebind.build.libtorch import SHIM_EXTENSION, Libtorch, build_shim
 from pagebind.commands.arguments import GreedyCommand
 from pagebind.diagnostics import InputError, Position
 from pagebind.emit import render
@@ -40,11 +42,12 @@ _IMPORTED_BY_PACKAGES = {"numpy", "cffi", "safetensors", "torch", "pagebind", "p
 @click.option("--package", default="penlight", show_default=True, metavar="NAME", help="The package's name.")
 @click.option(
     "--backend",
-    type=click.Choice(["kernels"]),
+    type=click.Choice(["kernels", "libtorch"]),
     default="kernels",
     show_default=True,
     help="What computes the numbers.",
 )
+@click.option("--libtorch", type=_PATH, metavar="DIR", help="The libtorch to bind.  [default: the torch package]")
 @click.option("--page-docs", is_flag=True, help="Use the pages' descriptions as docstrings.")
 @click.option("--check", is_flag=True, help="Write nothing; exit 1 if the package on disk differs.")
 @click.option("--no-build", is_flag=True, help="Write the sources without compiling them.")
@@ -55,12 +58,17 @@ def command(
     out: Path | None,
     package: str,
     backend: Backend,
+    libtorch: Path | None,
     page_docs: bool,
     check: bool,
     no_build: bool,
 ) -> None:
     """Write and build the package OUT/NAME."""
     _check_name(package)
+    if libtorch and backend != "libtorch":
+        raise InputError.at(Position("--libtorch"), "it needs --backend libtorch")
+    if backend == "libtorch" and package == "penlight" and out is None:
+        raise InputError.at(Position("--backend libtorch"), "it would replace penlight: give --package or --out")
     inputs = Inputs(Locations.find(), pages, specs, only)
     target = (out or inputs.locations.default_out) / package
     binding = inputs.binding(package, backend, page_docs=page_docs)
@@ -70,12 +78,24 @@ def command(
         differences = drift(target, files)
         click.echo("\n".join(differences) or f"{target} is up to date")
         sys.exit(bool(differences))
-    build = None if no_build else lambda staged: build_package(staged, package)
-    replace_package(target, files, build, is_binary=lambda path: path == Path(PACKAGE_EXTENSION))
+    build = None if no_build else _builder(binding, libtorch)
+    replace_package(target, files, build, is_binary=lambda path: str(path) in (PACKAGE_EXTENSION, SHIM_EXTENSION))
     done = "Wrote" if no_build else "Wrote and built"
     click.echo(
-        f"{done} {target}: {len(binding.pages)} modules; {target / 'REPORT.md'} lists what is left out"
+        f"{done} {target}: {_module_count(binding)} modules; {target / 'REPORT.md'} lists what is left out"
     )
+
+
+def _builder(binding: Binding, folder: Path | None) -> Callable[[Path], object]:
+    if binding.backend == "kernels":
+        return lambda staged: build_package(staged, binding.package)
+    libtorch = Libtorch.find(folder)
+    libtorch.require(libtorch_classes(binding, "module", "options"))
+    return lambda staged: build_shim(staged, binding.package, libtorch)
+
+
+def _module_count(binding: Binding) -> int:
+    return len(binding.pages if binding.backend == "kernels" else libtorch_classes(binding, "module"))
 
 
 def _check_name(package: str) -> None:

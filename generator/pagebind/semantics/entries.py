@@ -12,6 +12,7 @@ from pagebind.semantics.formula import FormulaKeys
 from pagebind.semantics.methods import TENSOR, Check as Check, Method as Method, signature_and_checks
 from pagebind.semantics.pages import PagesSection
 from pagebind.semantics.schema import INLINE
+from pagebind.semantics.libtorch import LibtorchEntry
 from pagebind.semantics.signature import Annotation, Signature
 from pagebind.semantics.verification import Verification
 
@@ -210,3 +211,10 @@ class Semantics:
     optimizers: Mapping[str, OptimizerEntry] = field(metadata={"section": "optimizer"})
     options: Mapping[str, OptionsEntry] = field(metadata={"section": "options"})
     classes: Mapping[str, ClassEntry] = field(metadata={"section": "class"})
+    libtorch: Mapping[str, LibtorchEntry] = field(metadata={"section": "libtorch"})
+
+
+def _signature_and_checks(signature: Signature, checks: tuple[Check, ...]) -> Iterator[Code]:
+    yield from (parameter.default for parameter in signature if parameter.default)
+    for check in checks:
+        yield from (check.require, check.message)

@@ -15,6 +15,8 @@ class MemberChange:
     """libtorch has no such member, so it is left out."""
     when_empty: bool | int | float | str | None = None
     """The option is optional in libtorch and plain on its page, which reads this value for an empty one."""
+    defaults: Mapping[str, bool | int | float | str] = field(default_factory=dict)
+    """A method's default arguments that its page does not state."""
     position: Position
 
 

@@ -68,6 +68,13 @@ class Exchange:
         self._borrowed: list[Tensor] = []
         self._inputs: dict[Tensor, NativeTensor] = {}
 
+    def __enter__(self) -> Exchange:
+        self.library.lock.acquire()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.library.lock.release()
+
     def call(self, name: str, *arguments: Any) -> Any:
         """A call that may draw random numbers, which follow the package's `manual_seed`."""
         seed = int(stream().integers(2**63 - 1))
@@ -118,9 +125,9 @@ class Exchange:
         values = record.record_values()
         origin: Origin = values.pop(ORIGIN)
         native = origin.native
-        for name, value in values.items():
+        for (cpp_name, _), (name, value) in zip(native.details, values.items(), strict=True):
             if not _same(value, origin.values[name]) or (anew and isinstance(value, Tensor | Core)):
-                native = self.library.call(f"{native.name}.set", native, name, self.stored(value))
+                native = self.library.call(f"{native.name}.set", native, cpp_name, self.stored(value))
         return native
 
     def synchronise(self, module: Any) -> None:
@@ -148,13 +155,12 @@ class Exchange:
 
     def _send_field(self, twin: Twin, name: str, value: Any) -> None:
         current = value.record_values() if isinstance(value, Record) else value
-        if name not in twin.sent or not _same(current, twin.sent[name]) or isinstance(value, Tensor | Core):
-            sent = self._options(value, anew=name not in twin.sent) if isinstance(value, Record) else self.stored(value)
-            if isinstance(value, Tensor):
-                twin.slots[name] = slot = Slot(None)
-                self._send_tensor(twin, name, slot, value)
-            else:
-                self._set(twin, name, sent)
+        if isinstance(value, Tensor):  # a member that was undefined until now
+            twin.slots[name] = Slot(None)
+            self._send_tensor(twin, name, twin.slots[name], value)
+        elif name not in twin.sent or isinstance(value, Core) or not _same(current, twin.sent[name]):
+            is_options = isinstance(value, Record)
+            self._set(twin, name, self._options(value, anew=False) if is_options else self.stored(value))
             twin.sent[name] = current
 
     def _send_tensor(self, twin: Twin, name: str, slot: Slot, tensor: Tensor | None) -> None:
@@ -212,7 +218,7 @@ class Exchange:
             if isinstance(value, NativeTensor):
                 self._remember(value, wrap(tensors.copy_out(self.library, value)))
             elif isinstance(value, NativeObject):
-                cls = self.library.find(value.name or "_UnlistedModule")
+                cls = self.library.find(value.name) if value.name else self.library.unlisted
                 self.adopt(cls.__new__(cls), value)
         return self._known[value.identity][1]
 
@@ -221,7 +227,8 @@ class Exchange:
         values = {}
         for name, value in native.details:
             plain = cls._when_empty.get(name) if value is None else self.plain(value)
-            values[name] = cls._fields[name].kind._plain(plain)
+            field = cls._fields.get(name) or cls._fields[f"{name}_"]  # `lambda` is a Python keyword
+            values[field.name] = field.kind._plain(plain)
         record: Record = cls._record_type()()
         return record.record_update({**values, ORIGIN: Origin(native, values)})
 
@@ -243,7 +250,6 @@ class Exchange:
             module._set_child(key, child := self.plain(below))
             twin.children[key] = child._twin
         registered = {key for key, _ in (*parameters, *buffers, *children)}
-        module._attributes = {}
         for key, value in fields:
             if key not in registered:
                 plain = self.plain(value)
@@ -261,7 +267,8 @@ def _twin(library: Library, native: NativeObject, registered: Any, fields: Any) 
 
 def _member(module: Any, name: str) -> Any:
     tables = (module._parameters, module._buffers, module._modules, module._attributes)
-    return next((table[name] for table in tables if name in table), None)
+    options = vars(module).get("_other_options", {})
+    return next((table[name] for table in (*tables, options) if name in table), None)
 
 
 def _tensors_in(value: Any) -> Iterator[NativeTensor]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import functools
 import importlib
 import itertools
 import threading
@@ -80,6 +81,13 @@ class Library:
     def find(self, name: str) -> Any:
         """A class of the package."""
         return getattr(importlib.import_module(self.package), name)
+
+    @functools.cached_property
+    def unlisted(self) -> Any:
+        """The class of a child whose own class the package lacks."""
+        from .modules import NativeModule
+
+        return type("Module", (NativeModule,), {"__slots__": (), "_library": self})
 
     def lend(self, held: object) -> int:
         """Keeps `held` alive until C++ returns the number."""
