@@ -3,6 +3,8 @@
 import functools
 import importlib.util
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -53,3 +55,13 @@ def jar(shared):
 def jar_classes(jar):
     """Every declaration in a jar. Reading one takes seconds, so all tests share the result."""
     return functools.cache(lambda release: Pages([jar(release)]).all())
+
+
+@pytest.fixture(scope="session")
+def libtorch_package(torch, tmp_path_factory):
+    """Every module over the real libtorch, imported. Its objects are cached, so only a first build is slow."""
+    out = tmp_path_factory.mktemp("libtorch")
+    arguments = ["generate", "--backend", "libtorch", "--package", "over_libtorch", "--out", str(out)]
+    subprocess.run([sys.executable, "-m", "pagebind", *arguments], check=True)
+    sys.path.append(str(out))
+    return importlib.import_module("over_libtorch")
