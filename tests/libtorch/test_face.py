@@ -69,7 +69,10 @@ def test_what_moved_since_the_pages(lt):
 def test_gradients_reach_inputs_and_parameters(lt, torch):
     module = lt.LSTMImpl(3, 4)
     reference = load_into(torch.nn.LSTM(3, 4), module, torch)
-    ours, theirs = lt.tensor(normal(5, 2, 3), requires_grad=True), torch.tensor(normal(5, 2, 3), requires_grad=True)
+    ours, theirs = (
+        lt.tensor(normal(5, 2, 3), requires_grad=True),
+        torch.tensor(normal(5, 2, 3), requires_grad=True),
+    )
     for model, x in ((module, ours), (reference, theirs)):
         output, (_, cell) = model(x * 2)
         (output.sum() + (cell * cell).sum()).backward()
@@ -81,13 +84,20 @@ def test_gradients_reach_inputs_and_parameters(lt, torch):
 def test_packed_sequences(lt, torch):
     module = lt.GRUImpl(3, 4)
     reference = load_into(torch.nn.GRU(3, 4), module, torch)
-    packed, _ = module.forward_with_packed_input(lt.PackedSequence(lt.tensor(normal(5, 3)), lt.tensor([2, 2, 1])))
-    expected, _ = reference(torch.nn.utils.rnn.PackedSequence(torch.tensor(normal(5, 3)), torch.tensor([2, 2, 1])))
+    packed, _ = module.forward_with_packed_input(
+        lt.PackedSequence(lt.tensor(normal(5, 3)), lt.tensor([2, 2, 1]))
+    )
+    expected, _ = reference(
+        torch.nn.utils.rnn.PackedSequence(torch.tensor(normal(5, 3)), torch.tensor([2, 2, 1]))
+    )
     assert_close(packed.data(), expected.data)
 
 
 def test_parameters_and_buffers_share_memory_with_libtorch(lt):
-    linear, norm = lt.LinearImpl(lt.LinearOptions(2, 1).bias(False)), lt.BatchNorm1dImpl(2)
+    linear, norm = (
+        lt.LinearImpl(lt.LinearOptions(2, 1).bias(False)),
+        lt.BatchNorm1dImpl(lt.BatchNormOptions(2)),
+    )
     linear.weight().detach().numpy()[...] = [[1, 10]]
     assert linear.forward(np.array([[2, 3]], np.float32)).tolist() == [[32]]
     linear.bias(lt.tensor([100.0]))
@@ -124,7 +134,12 @@ def test_default_arguments_and_structs(lt):
     x, mask = normal(3, 1, 4), np.triu(np.full((3, 3), -np.inf, np.float32), 1)
     _, weights = lt.MultiheadAttentionImpl(4, 2).forward(x, x, x, attn_mask=mask)
     assert weights[0, 0].tolist() == [1, 0, 0]
-    assert lt.ConvTranspose1dImpl(lt.ConvTranspose1dOptions(1, 1, 3).stride(2)).forward(normal(1, 1, 2), [6]).shape[2] == 6
+    assert (
+        lt.ConvTranspose1dImpl(lt.ConvTranspose1dOptions(1, 1, 3).stride(2))
+        .forward(normal(1, 1, 2), [6])
+        .shape[2]
+        == 6
+    )
     assert lt.TransformerImpl.generate_square_subsequent_mask(3).tolist() == mask.tolist()
     result = lt.AdaptiveLogSoftmaxWithLossImpl(8, 6, [2]).forward(normal(3, 8), np.array([0, 3, 5]))
     assert result.loss() == pytest.approx(-result.output().mean())
@@ -134,9 +149,13 @@ def test_callables_are_differentiated(lt, torch):
     def distance(a, b):
         return ((a - b) ** 2).sum(-1)
 
-    module = lt.TripletMarginWithDistanceLossImpl(lt.TripletMarginWithDistanceLossOptions().distance_function(distance))
+    module = lt.TripletMarginWithDistanceLossImpl(
+        lt.TripletMarginWithDistanceLossOptions().distance_function(distance)
+    )
     reference = torch.nn.TripletMarginWithDistanceLoss(distance_function=distance)
-    ours, theirs = ([library.tensor(rows, requires_grad=True) for rows in normal(3, 6, 4)] for library in (lt, torch))
+    ours, theirs = (
+        [library.tensor(rows, requires_grad=True) for rows in normal(3, 6, 4)] for library in (lt, torch)
+    )
     module(*ours).backward()
     reference(*theirs).backward()
     for tensor, expected in zip(ours, theirs, strict=True):

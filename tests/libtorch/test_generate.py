@@ -26,7 +26,9 @@ def test_modules_need_no_semantics(libtorch_package, tmp_path, monkeypatch):
     inputs = Inputs(Locations.find())
     binding = inputs.binding("no_semantics", "libtorch")
     bare = replace(binding.semantics, modules={}, operations={}, options={})
-    files = render(bind(replace(binding, semantics=bare, selected=bare, pages={})), inputs.locations.templates)
+    files = render(
+        bind(replace(binding, semantics=bare, selected=bare, pages={})), inputs.locations.templates
+    )
 
     def build(staged):
         builder.build_shim(staged, "no_semantics", builder.Libtorch.find())
@@ -69,7 +71,9 @@ def test_without_a_compiler_the_error_says_what_to_install(torch, tmp_path, monk
 
 def test_a_class_that_libtorch_lacks_is_refused_before_compiling(torch, tmp_path):
     heading = '@Namespace("torch::nn") public class SnakeImpl extends Module'
-    specs = write(tmp_path / "specs", [page(heading, "public SnakeImpl()", "public Tensor forward(Tensor input)")])
+    specs = write(
+        tmp_path / "specs", [page(heading, "public SnakeImpl()", "public Tensor forward(Tensor input)")]
+    )
     result = generate(tmp_path, "--specs", specs, "--only", "SnakeImpl")
     assert result.exit_code == 2
     assert "SnakeImpl.txt:3: this libtorch has no torch::nn::SnakeImpl" in result.stderr
@@ -89,7 +93,9 @@ def test_page_text_does_not_become_cpp(tmp_path):
         '@Name("size(); smuggled") public Tensor measure()',
         'public Tensor take(@Cast("int>(); smuggled<") long count)',
     )
-    specs = write(tmp_path / "specs", [page('@Namespace("torch::nn") public class OddImpl extends Module', *members)])
+    specs = write(
+        tmp_path / "specs", [page('@Namespace("torch::nn") public class OddImpl extends Module', *members)]
+    )
     assert generate(tmp_path, "--specs", specs, "--only", "OddImpl", "--no-build").exit_code == 0
     unit = (tmp_path / "bound" / "_shim" / "unit0.cpp").read_text()
     assert "OddImpl.take/1" in unit and "smuggled" not in unit

@@ -51,7 +51,9 @@ class Libtorch:
                     "libtorch was not found: run `pip install torch`, or unpack libtorch and pass --libtorch DIR",
                 )
             folder = Path(spec.origin).parent
-        library = next(filter(Path.is_file, (folder / f"lib/libtorch_cpu.{end}" for end in ("so", "dylib"))), None)
+        library = next(
+            filter(Path.is_file, (folder / f"lib/libtorch_cpu.{end}" for end in ("so", "dylib"))), None
+        )
         if library is None or not (folder / _API / "torch/nn.h").is_file():
             raise InputError.at(
                 Position(str(folder)),
@@ -91,9 +93,13 @@ class Compiler:
         name = os.environ.get("CXX", "").strip() or next(filter(which, ("c++", "g++", "clang++")), "c++")
         command = tuple(shlex.split(name))
         try:
-            version = subprocess.run([*command, "--version"], capture_output=True, text=True, check=True).stdout
+            version = subprocess.run(
+                [*command, "--version"], capture_output=True, text=True, check=True
+            ).stdout
         except (OSError, subprocess.CalledProcessError):
-            message = "no working C++ compiler: install g++ or clang++ (C++20), name one in CXX, or use --no-build"
+            message = (
+                "no working C++ compiler: install g++ or clang++ (C++20), name one in CXX, or use --no-build"
+            )
             raise InputError.at(Position(name), message) from None
         return cls(command, version)
 
@@ -117,7 +123,9 @@ def build_shim(folder: Path, package: str, libtorch: Libtorch) -> Path:
     shared = (*flags, libtorch.identity, *(path.read_text() for path in sorted(shim.glob("*.h"))))
 
     def compile_unit(unit: Path) -> Path:
-        return compiler.output(".o", (*shared, unit.read_text()), [*flags, *includes, "-c", str(unit)], unit.name)
+        return compiler.output(
+            ".o", (*shared, unit.read_text()), [*flags, *includes, "-c", str(unit)], unit.name
+        )
 
     glue = Toolchain.find().compile(_cffi_source(package, (shim / "interface.h").read_text()))
     units = sorted(shim.glob("*.cpp"))

@@ -47,7 +47,9 @@ _IMPORTED_BY_PACKAGES = {"numpy", "cffi", "safetensors", "torch", "pagebind", "p
     show_default=True,
     help="What computes the numbers.",
 )
-@click.option("--libtorch", type=_PATH, metavar="DIR", help="The libtorch to bind.  [default: the torch package]")
+@click.option(
+    "--libtorch", type=_PATH, metavar="DIR", help="The libtorch to bind.  [default: the torch package]"
+)
 @click.option("--page-docs", is_flag=True, help="Use the pages' descriptions as docstrings.")
 @click.option("--check", is_flag=True, help="Write nothing; exit 1 if the package on disk differs.")
 @click.option("--no-build", is_flag=True, help="Write the sources without compiling them.")
@@ -68,7 +70,9 @@ def command(
     if libtorch and backend != "libtorch":
         raise InputError.at(Position("--libtorch"), "it needs --backend libtorch")
     if backend == "libtorch" and package == "penlight" and out is None:
-        raise InputError.at(Position("--backend libtorch"), "it would replace penlight: give --package or --out")
+        raise InputError.at(
+            Position("--backend libtorch"), "it would replace penlight: give --package or --out"
+        )
     inputs = Inputs(Locations.find(), pages, specs, only)
     target = (out or inputs.locations.default_out) / package
     binding = inputs.binding(package, backend, page_docs=page_docs)
@@ -79,7 +83,9 @@ def command(
         click.echo("\n".join(differences) or f"{target} is up to date")
         sys.exit(bool(differences))
     build = None if no_build else _builder(binding, libtorch)
-    replace_package(target, files, build, is_binary=lambda path: str(path) in (PACKAGE_EXTENSION, SHIM_EXTENSION))
+    replace_package(
+        target, files, build, is_binary=lambda path: str(path) in (PACKAGE_EXTENSION, SHIM_EXTENSION)
+    )
     done = "Wrote" if no_build else "Wrote and built"
     click.echo(
         f"{done} {target}: {_module_count(binding)} modules; {target / 'REPORT.md'} lists what is left out"

@@ -56,6 +56,9 @@ class Twin:
         self.children: dict[str, Twin | None] = {}
         self.sent: dict[str, Any] = {}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.native.__reduce__()
+
     def __deepcopy__(self, memo: object) -> Twin:
         return Twin(self.library, self.library.call("module.clone", self.native, seed=0))
 
@@ -112,7 +115,9 @@ class Exchange:
     def native_of(self, module: Any) -> NativeObject:
         if getattr(module, "_library", None) is not self.library:
             package = self.library.package
-            raise NotImplementedError(f"libtorch can hold only the modules of {package}, not a {type(module).__name__}")
+            raise NotImplementedError(
+                f"libtorch can hold only the modules of {package}, not a {type(module).__name__}"
+            )
         native: NativeObject = module._native(self)
         return native
 
@@ -150,7 +155,9 @@ class Exchange:
 
     def _set(self, twin: Twin, name: str, value: Any) -> None:
         if name not in twin.fields:
-            raise NotImplementedError(f"libtorch's module keeps its own {name}, which cannot be replaced or removed")
+            raise NotImplementedError(
+                f"libtorch's module keeps its own {name}, which cannot be replaced or removed"
+            )
         self.library.call("module.set", twin.native, name, value)
 
     def _send_field(self, twin: Twin, name: str, value: Any) -> None:
@@ -261,7 +268,9 @@ def _twin(library: Library, native: NativeObject, registered: Any, fields: Any) 
     twin = Twin(library, native)
     twin.attached = True
     twin.fields = frozenset(name for name, _ in fields)
-    twin.slots = {name: Slot(value) for name, value in (*fields, *registered) if isinstance(value, NativeTensor)}
+    twin.slots = {
+        name: Slot(value) for name, value in (*fields, *registered) if isinstance(value, NativeTensor)
+    }
     return twin
 
 
@@ -285,4 +294,6 @@ def _same(left: Any, right: Any) -> bool:
         return _same(tuple(left.items()), tuple(right.items()))
     if isinstance(left, tuple) and isinstance(right, tuple):
         return len(left) == len(right) and all(map(_same, left, right))
-    return left is right or (isinstance(left, int | float | str) and type(left) is type(right) and left == right)
+    return left is right or (
+        isinstance(left, int | float | str) and type(left) is type(right) and left == right
+    )

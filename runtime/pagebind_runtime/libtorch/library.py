@@ -75,9 +75,6 @@ class Library:
         self._next_loan = itertools.count(1).__next__
         self._raised: BaseException | None = None
 
-    def __deepcopy__(self, memo: object) -> Library:
-        return self
-
     def find(self, name: str) -> Any:
         """A class of the package."""
         return getattr(importlib.import_module(self.package), name)

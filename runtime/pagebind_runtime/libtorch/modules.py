@@ -28,7 +28,9 @@ class _Native(Module):
             count -= 1
         return self._run(f"{method}/{count}", *arguments[:count])
 
-    def _call_overloaded(self, overloads: Sequence[Overload], args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+    def _call_overloaded(
+        self, overloads: Sequence[Overload], args: Sequence[Any], kwargs: Mapping[str, Any]
+    ) -> Any:
         function, values = resolve(type(self).__name__, overloads, args, kwargs)
         return self._run(function, *values.values())
 
@@ -41,7 +43,9 @@ class _Native(Module):
     def _run(self, function: str, *arguments: Any) -> Any:
         self._check()
         with Exchange(self._library) as exchange:
-            return exchange.result(exchange.call(function, self._native(exchange), *exchange.operand(arguments)))
+            return exchange.result(
+                exchange.call(function, self._native(exchange), *exchange.operand(arguments))
+            )
 
     def _describe(self) -> str:
         with Exchange(self._library) as exchange:

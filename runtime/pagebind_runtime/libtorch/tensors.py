@@ -47,7 +47,10 @@ def copy_out(library: Library, native: NativeTensor) -> Array:
 
 
 def _gradients(
-    library: Library, outputs: Sequence[NativeTensor], sources: Sequence[Source], grads: Sequence[Array | None]
+    library: Library,
+    outputs: Sequence[NativeTensor],
+    sources: Sequence[Source],
+    grads: Sequence[Array | None],
 ) -> list[Array | None]:
     reached = [(output, grad) for output, grad in zip(outputs, grads, strict=True) if grad is not None]
     found = library.call(
@@ -75,7 +78,11 @@ def record_outputs(
 
 
 def write_back(
-    library: Library, target: Tensor, changed: NativeTensor, sources: Sequence[Source], saved: Sequence[Tensor]
+    library: Library,
+    target: Tensor,
+    changed: NativeTensor,
+    sources: Sequence[Source],
+    saved: Sequence[Tensor],
 ) -> None:
     """Repeats on an input what a module did in place to its copy."""
 
@@ -97,7 +104,9 @@ def as_callback(library: Library, function: Callable[..., Any]) -> Callback:
         result = run_with(recording, function, *inputs)
         output = result if isinstance(result, Tensor) else wrap(native_array(result))
         if recording and output.requires_grad and not any(tensor.requires_grad for tensor in inputs):
-            raise NotImplementedError("libtorch cannot reach a callable's parameters unless an input requires grad")
+            raise NotImplementedError(
+                "libtorch cannot reach a callable's parameters unless an input requires grad"
+            )
 
         def backward(grad: NativeTensor) -> list[NativeTensor | None]:
             if output.requires_grad:

@@ -19,7 +19,10 @@ from pagebind.plan import Import, Part, PlannedFile
 def bind_libtorch(binding: Binding) -> Part:
     surface = Surface(binding.api, binding.semantics.libtorch)
     catalog = Catalog(binding, Face(binding, surface).planners)
-    catalog.imports += [Import("pagebind_runtime", "libtorch", "_libtorch"), Import(".._library", "library", "_library")]
+    catalog.imports += [
+        Import("pagebind_runtime", "libtorch", "_libtorch"),
+        Import(".._library", "library", "_library"),
+    ]
     catalog.members_left_out |= surface.omissions
     catalog.notes += surface.notes
     plan_classes(catalog)
@@ -35,4 +38,6 @@ def bind_libtorch(binding: Binding) -> Part:
 def libtorch_classes(binding: Binding, *kinds: Kind) -> dict[str, Position]:
     """The C++ classes that the shim names, each with the place of its page."""
     surface = Surface(binding.api, binding.semantics.libtorch)
-    return {cls.cpp_name: cls.position for cls in binding.api.of_kind(*kinds) if cls.key not in surface.absent}
+    return {
+        cls.cpp_name: cls.position for cls in binding.api.of_kind(*kinds) if cls.key not in surface.absent
+    }

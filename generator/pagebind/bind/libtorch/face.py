@@ -36,7 +36,11 @@ class Face:
 
     @property
     def planners(self) -> Mapping[Kind, Planner]:
-        own: dict[Kind, Planner] = {"options": self._options, "module": self._module, "module_base": self._base}
+        own: dict[Kind, Planner] = {
+            "options": self._options,
+            "module": self._module,
+            "module_base": self._base,
+        }
         return {**VALUE_PLANNERS, **own, "holder": self._holder, "other": self._other}
 
     def _family(self, cls: Class) -> str:
@@ -63,11 +67,15 @@ class Face:
     def _options(self, cls: Class, catalog: Catalog) -> None:
         bound = self._bound_or_left_out(cls)
         fields = [
-            FieldPlan(field_name(f.name), type_of(f.value, catalog, "field"), doc=catalog.member_doc(cls, f.name))
+            FieldPlan(
+                field_name(f.name), type_of(f.value, catalog, "field"), doc=catalog.member_doc(cls, f.name)
+            )
             for f in bound.fields
         ]
         constants = dict(_LIBRARY)
-        if stand_ins := ", ".join(f"{quote(name)}: {_literal(value)}" for name, value in bound.when_empty.items()):
+        if stand_ins := ", ".join(
+            f"{quote(name)}: {_literal(value)}" for name, value in bound.when_empty.items()
+        ):
             constants["_when_empty"] = f"cpp.table({{{stand_ins}}})"
         plan = ClassPlan(
             catalog.name(cls),
@@ -101,7 +109,9 @@ class Face:
             raise LeftOutError("no module that derives from it is in the package")
         for member in cls.constructors:
             if member.role not in ("cast", "downcast"):
-                catalog.members_left_out[cls.key, member.signature] = "libtorch constructs only the module itself"
+                catalog.members_left_out[cls.key, member.signature] = (
+                    "libtorch constructs only the module itself"
+                )
         is_container = heirs[0].cls.cpp_name in CONTAINERS
         entry = catalog.entries.get(heirs[0].cls.cpp_name)
         plan = ClassPlan(
@@ -145,7 +155,9 @@ class Face:
             catalog.add(cls, replace(plan, bases=(parent,)))
         else:
             constants = {"_holds": quote(held.cpp_name)}
-            catalog.add(cls, replace(plan, bases=(f"cpp.Holder[{name}]",), constants=constants), javacpp.Holder)
+            catalog.add(
+                cls, replace(plan, bases=(f"cpp.Holder[{name}]",), constants=constants), javacpp.Holder
+            )
 
 
 def _literal(value: object) -> str:
@@ -156,7 +168,9 @@ def _constructors(bound: Bound, catalog: Catalog) -> tuple[ConstructorPlan, ...]
     plans = [ConstructorPlan("array") for member in bound.cls.constructors if member.role == "allocator"]
     for call in bound.constructors:
         try:
-            types = {parameter_name(param.name): type_of(param.value, catalog, "field") for param in call.params}
+            types = {
+                parameter_name(param.name): type_of(param.value, catalog, "field") for param in call.params
+            }
             plans.append(ConstructorPlan(call.name, types))
         except LeftOutError as reason:
             catalog.members_left_out[bound.cls.key, call.member.signature] = str(reason)
@@ -164,7 +178,9 @@ def _constructors(bound: Bound, catalog: Catalog) -> tuple[ConstructorPlan, ...]
 
 
 def _methods(bound: Bound, calls: Iterable[Call], catalog: Catalog) -> Iterator[FunctionPlan]:
-    for name, group in groupby(sorted(calls, key=lambda call: call.member.name), lambda call: call.member.name):
+    for name, group in groupby(
+        sorted(calls, key=lambda call: call.member.name), lambda call: call.member.name
+    ):
         overloads = list(group)
         try:
             yield _method(bound, overloads, catalog)
@@ -196,7 +212,9 @@ def _method(bound: Bound, overloads: list[Call], catalog: Catalog) -> FunctionPl
             call = f"cls._call_static({', '.join([quote(longest.name), *passed])})"
     else:
         parameters = ["*args: Any", "**kwargs: Any"]
-        call = f"self._call_overloaded({tuple_of(_overload(each, catalog) for each in overloads)}, args, kwargs)"
+        call = (
+            f"self._call_overloaded({tuple_of(_overload(each, catalog) for each in overloads)}, args, kwargs)"
+        )
     returns, line = "None", call
     if member.returns and member.returns.form != "void":
         result = type_of(member.returns, catalog, "operand")

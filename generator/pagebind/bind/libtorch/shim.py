@@ -45,7 +45,9 @@ class ShimClass:
 
 def shim_files(api: Api, surface: Surface) -> Iterator[PlannedFile]:
     options, modules = [*map(_class, surface.options)], [*map(_class, surface.modules)]
-    returned = {call.member.returns.cls for bound in surface.modules for call in bound.methods if call.member.returns}
+    returned = {
+        call.member.returns.cls for bound in surface.modules for call in bound.methods if call.member.returns
+    }
     structs = [
         ShimClass(cls.identifier, cls.cpp_name, tuple(field.name for field in cls.fields))
         for cls in api.of_kind("struct")
@@ -53,7 +55,9 @@ def shim_files(api: Api, surface: Surface) -> Iterator[PlannedFile]:
     ]
     for header in ("interface.h", "values.h", "core.h"):
         yield PlannedFile(f"{FOLDER}/{header}", f"c/libtorch/{header}.j2")
-    yield PlannedFile(f"{FOLDER}/classes.h", "c/libtorch/classes.h.j2", {"options": options, "structs": structs})
+    yield PlannedFile(
+        f"{FOLDER}/classes.h", "c/libtorch/classes.h.j2", {"options": options, "structs": structs}
+    )
     units = [[*options, *modules]]
     if len(units[0]) >= _CLASSES_FOR_TWO_UNITS:
         share = len(modules) // 4  # the first unit also has the core and the options

@@ -12,7 +12,8 @@ from pagebind.diagnostics import Diagnostic, raise_if_any, suggestion
 from pagebind.semantics.libtorch import LibtorchEntry, MemberChange
 
 CONTAINERS = frozenset(
-    f"torch::nn::{name}Impl" for name in ("Sequential", "ModuleList", "ModuleDict", "ParameterList", "ParameterDict")
+    f"torch::nn::{name}Impl"
+    for name in ("Sequential", "ModuleList", "ModuleDict", "ParameterList", "ParameterDict")
 )
 """The modules that `module.fill` in core.h knows how to fill."""
 
@@ -66,9 +67,17 @@ class Surface:
                         yield Diagnostic(entry.members[key].position, f"{cls.name} has no member {key}{hint}")
 
     def _absent(self) -> Iterator[tuple[str, str]]:
-        reasons = {cls.key: reason for cls in self._api.of_kind("module", "options") if (reason := self._why_not(cls))}
+        reasons = {
+            cls.key: reason
+            for cls in self._api.of_kind("module", "options")
+            if (reason := self._why_not(cls))
+        }
         yield from reasons.items()
-        taken = {cls.key: options.key for cls in self._api.of_kind("module") if (options := self._api.options_of(cls))}
+        taken = {
+            cls.key: options.key
+            for cls in self._api.of_kind("module")
+            if (options := self._api.options_of(cls))
+        }
         needed = {options for module, options in taken.items() if module not in reasons}
         for module, options in taken.items():
             if module in reasons and options not in needed:
@@ -83,12 +92,16 @@ class Surface:
         return entry.absent if entry else ""
 
     def _changes(self, cls: Class) -> Mapping[str, MemberChange]:
-        entries = filter(None, (self._entries.get(link.cpp_name) for link in reversed(self._api.lineage(cls))))
+        entries = filter(
+            None, (self._entries.get(link.cpp_name) for link in reversed(self._api.lineage(cls)))
+        )
         return {name: change for entry in entries for name, change in entry.members.items()}
 
     def _bound(self, cls: Class) -> Bound:
         changes = self._changes(cls)
-        self.notes += ((f"{cls.identifier}.{name}", each.reason) for name, each in changes.items() if not each.absent)
+        self.notes += (
+            (f"{cls.identifier}.{name}", each.reason) for name, each in changes.items() if not each.absent
+        )
 
         def kept(name: str, signature: str, values: list[Value]) -> bool:
             change = changes.get(signature) or changes.get(name)
@@ -117,7 +130,9 @@ class Surface:
             for member in cls.constructors
             if member.role in (("default",) if is_container else ("default", "options", "values"))
         ]
-        methods = [member for member in self._own_methods(cls) if member.role == "forward" or not is_container]
+        methods = [
+            member for member in self._own_methods(cls) if member.role == "forward" or not is_container
+        ]
         return Bound(
             cls,
             tuple(fields),
@@ -156,7 +171,9 @@ def _calls(cls: Class, members: list[Member]) -> tuple[Call, ...]:
         first = next((place for place, param in enumerate(member.params) if param.omittable), None)
         # A constructor's shorter overloads may be different constructors.
         is_exact = first is None or member.returns is None or cls.cpp_name in CONTAINERS
-        for count in range(len(member.params) if is_exact or first is None else first, len(member.params) + 1):
+        for count in range(
+            len(member.params) if is_exact or first is None else first, len(member.params) + 1
+        ):
             params = member.params[:count]
             calls.setdefault((name, *(str(param.value) for param in params)), Call(name, member, params))
     named: dict[str, Call] = {}

@@ -20,8 +20,8 @@ _DOUBLE = TypePlan("cpp.DOUBLE", "float", "float", "cpp.DoublePointer")
 _FLOAT = TypePlan("cpp.FLOAT", "float", "float", "cpp.FloatPointer")
 _STRING = TypePlan("cpp.STRING", "cpp.Text", "cpp.BytePointer")
 _FUNCTION = TypePlan("cpp.FUNCTION", "Callable[..., Any]", "Callable[..., Any]", wraps=False)
-_DTYPE = TypePlan("cpp.DTYPE", "DType", "Any", wraps=False)
-_DEVICE = TypePlan("cpp.DEVICE", "Device", "Any", wraps=False)
+_DTYPE = TypePlan("cpp.DTYPE", "Any", "Any", wraps=False)
+_DEVICE = TypePlan("cpp.DEVICE", "Any", "Any", wraps=False)
 _MODULE = TypePlan("cpp.MODULE", "Core", "Any", wraps=False)
 _TENSORS: dict[Use, TypePlan] = {
     "field": TypePlan("cpp.FIELD_TENSOR", "TensorLike", "Tensor", "cpp.TensorReference", wraps=False),
