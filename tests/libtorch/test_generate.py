@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from support.releases import page, write
 
 from pagebind.bind import bind
 from pagebind.build import libtorch as builder
@@ -15,6 +14,7 @@ from pagebind.emit import render
 from pagebind.inputs import Inputs
 from pagebind.locations import Locations
 from pagebind.output import replace_package
+from support.releases import page, write
 
 
 def generate(out, *arguments):

@@ -254,7 +254,7 @@ class LogSoftmaxFuncOptions(cpp.Options):
     _constructors = cpp.overloads(cpp.Overload("values", dim=cpp.LONG))
 
     dim = cpp.Field[cpp.LongPointer, int](cpp.LONG)
-    dtype = cpp.Field[ScalarTypeOptional, DType | ScalarTypeOptional | None](ScalarTypeOptional, None)
+    dtype = cpp.Field[ScalarTypeOptional, Any | ScalarTypeOptional | None](ScalarTypeOptional, None)
 
     @overload
     def __init__(self, dim: int) -> None: ...
@@ -272,7 +272,7 @@ class SoftmaxFuncOptions(cpp.Options):
     _constructors = cpp.overloads(cpp.Overload("values", dim=cpp.LONG))
 
     dim = cpp.Field[cpp.LongPointer, int](cpp.LONG)
-    dtype = cpp.Field[ScalarTypeOptional, DType | ScalarTypeOptional | None](ScalarTypeOptional, None)
+    dtype = cpp.Field[ScalarTypeOptional, Any | ScalarTypeOptional | None](ScalarTypeOptional, None)
 
     @overload
     def __init__(self, dim: int) -> None: ...
@@ -290,7 +290,7 @@ class SoftminFuncOptions(cpp.Options):
     _constructors = cpp.overloads(cpp.Overload("values", dim=cpp.LONG))
 
     dim = cpp.Field[cpp.LongPointer, int](cpp.LONG)
-    dtype = cpp.Field[ScalarTypeOptional, DType | ScalarTypeOptional | None](ScalarTypeOptional, None)
+    dtype = cpp.Field[ScalarTypeOptional, Any | ScalarTypeOptional | None](ScalarTypeOptional, None)
 
     @overload
     def __init__(self, dim: int) -> None: ...

@@ -12,8 +12,8 @@ import click
 from pagebind import manifest
 from pagebind.bind import bind
 from pagebind.bind.binding import Backend, Binding
-from pagebind.build import PACKAGE_EXTENSION, build_package
 from pagebind.bind.libtorch import libtorch_classes
+from pagebind.build import PACKAGE_EXTENSION, build_package
 from pagebind.build.libtorch import SHIM_EXTENSION, Libtorch, build_shim
 from pagebind.commands.arguments import GreedyCommand
 from pagebind.diagnostics import InputError, Position

@@ -13,10 +13,10 @@ from pagebind.bind.libtorch.surface import CONTAINERS, Bound, Call, Surface
 from pagebind.bind.pages.catalog import Catalog, LeftOutError, Planner
 from pagebind.bind.pages.names import field_name, parameter_name
 from pagebind.bind.pages.plans import ClassPlan, ConstructorPlan, Descriptor, FieldPlan
+from pagebind.bind.pages.runtime import javacpp
 from pagebind.bind.pages.types import class_of, type_of
 from pagebind.bind.pages.values import VALUE_PLANNERS, plan_from_entry, tuple_of
 from pagebind.semantics.unparse import quote
-from pagebind_runtime import javacpp
 
 _LIBRARY = {"_library": "_library"}
 _NO_FAMILY = "other"
@@ -86,7 +86,7 @@ class Face:
             _constructors(bound, catalog),
             fields=tuple(fields),
         )
-        catalog.add(cls, plan, javacpp.Options)
+        catalog.add(cls, plan, javacpp("Options"))
 
     def _module(self, cls: Class, catalog: Catalog) -> None:
         bound, entry = self._bound_or_left_out(cls), self._entries.get(cls.key)
@@ -101,7 +101,7 @@ class Face:
             _constructors(bound, catalog),
             is_module=True,
         )
-        catalog.add(cls, self._with_members(plan, cls, bound, catalog), javacpp.Module)
+        catalog.add(cls, self._with_members(plan, cls, bound, catalog), javacpp("Module"))
 
     def _base(self, cls: Class, catalog: Catalog) -> None:
         heirs = [self._bound[heir.key] for heir in catalog.heirs.get(cls.key, []) if heir.key in self._bound]
@@ -123,7 +123,7 @@ class Face:
         )
         if len(heirs) == 1 and not is_container:
             plan = self._with_members(plan, cls, heirs[0], catalog)
-        catalog.add(cls, plan, javacpp.Module)
+        catalog.add(cls, plan, javacpp("Module"))
 
     def _parent(self, cls: Class, catalog: Catalog) -> str:
         is_topmost = not cls.bases or self._api[cls.bases[0]].cpp_name == "torch::nn::Module"
@@ -156,7 +156,7 @@ class Face:
         else:
             constants = {"_holds": quote(held.cpp_name)}
             catalog.add(
-                cls, replace(plan, bases=(f"cpp.Holder[{name}]",), constants=constants), javacpp.Holder
+                cls, replace(plan, bases=(f"cpp.Holder[{name}]",), constants=constants), javacpp("Holder")
             )
 
 
