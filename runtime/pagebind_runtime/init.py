@@ -193,8 +193,8 @@ def dirac_(tensor: Tensor, groups: int = 1) -> Tensor:
         raise ValueError(f"the {outputs} output channels must be divisible by groups={groups}")
     values = np.zeros((groups, outputs // groups, inputs, *kernel))
     channels = np.arange(min(outputs // groups, inputs))
-    centre = values[(..., *[size // 2 for size in kernel])]
-    centre[:, channels, channels] = 1
+    centre: tuple[Any, ...] = (slice(None), channels, channels, *[size // 2 for size in kernel])
+    values[centre] = 1
     return _fill(tensor, values.reshape(tensor.shape))
 
 

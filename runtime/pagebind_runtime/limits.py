@@ -8,5 +8,15 @@ def missing_name(owner: str, name: str) -> AttributeError:
     return AttributeError(f"{owner} has no attribute {name!r}; {_PAGE}")
 
 
+class Lacking:
+    """A class attribute that stands for one of PyTorch's, where `__getattr__` would slow every other."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: object, owner: type) -> None:
+        raise missing_name(f"{owner.__name__!r} object", self._name)
+
+
 def unsupported(feature: str) -> NotImplementedError:
     return NotImplementedError(f"{feature} is not supported; {_PAGE}")

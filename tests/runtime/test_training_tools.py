@@ -5,8 +5,7 @@ import collections
 import numpy as np
 import pytest
 
-from pagebind_runtime import cuda, data, init, nn_utils
-from pagebind_runtime import namespace as pl
+from pagebind_runtime import cuda, data, init, namespace as pl, nn_utils
 from pagebind_runtime.tensor import Parameter
 
 

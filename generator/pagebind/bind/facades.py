@@ -17,6 +17,7 @@ RUNTIME_FACADES = (
     ),
     Facade("autograd", "Gradients, as in torch.autograd.", runtime=("pagebind_runtime.public_autograd",)),
     Facade("cuda", "Tells programs that ask that there is no GPU.", runtime=("pagebind_runtime.cuda",)),
+    Facade("linalg", "Norms, as in torch.linalg.", runtime=("pagebind_runtime.linalg",)),
     Facade(
         "nn",
         "Modules, spelled as in torch.nn.",
@@ -25,6 +26,9 @@ RUNTIME_FACADES = (
     ),
     Facade("nn.functional", "Operations, spelled as in torch.nn.functional."),
     Facade("nn.init", "Initial values for parameters.", runtime=("pagebind_runtime.init",)),
+    Facade(
+        "nn.parameter", "The home of Parameter in torch.nn.", exports={"Parameter": "pagebind_runtime.tensor"}
+    ),
     Facade("nn.utils", "Tools for parameters and gradients.", runtime=("pagebind_runtime.nn_utils",)),
     Facade("utils", "Tools around training."),
     Facade("utils.data", "Datasets and a single-process loader.", runtime=("pagebind_runtime.data",)),

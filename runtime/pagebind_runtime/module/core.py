@@ -10,6 +10,7 @@ import numpy as np
 
 from ..boundary import converts_outermost
 from ..dtypes import Array, DTypeLike, NumpyDType, to_numpy
+from ..limits import unsupported
 from ..tensor import Tensor, wrap
 from ..tensor.core import native_array
 from ..tensor.graph import mark_changed
@@ -139,6 +140,8 @@ class Core:
         target = to_numpy(dtype)
         if target.kind != "f":
             raise TypeError(f"a module can be cast only to a floating point dtype, got {target}")
+        if target.itemsize < 4:
+            raise unsupported("a module in float16")
         for _, parameter in self._named_parameters():
             if parameter._data.dtype.kind == "f" and parameter._data.dtype != target:
                 parameter.data = parameter._data.astype(target)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 from .. import dtypes
 from ..boundary import accepts_arrays, converts_outermost
 from ..hooks import RemovableHandle
-from ..limits import unsupported
+from ..limits import Lacking
 from ..tensor import Parameter, Tensor, wrap
 from ..tensor.core import native_array
 from ..tensor.ops.conversion import chosen_dtype
@@ -78,9 +78,6 @@ class Module(Core):
     ) -> RemovableHandle:
         """Call `hook(module, args, output)` after `forward`. What it returns replaces the output."""
         return RemovableHandle(self._hook_tables()[1], (hook, with_kwargs), prepend)
-
-    def register_full_backward_hook(self, hook: Callable[..., Any], prepend: bool = False) -> RemovableHandle:
-        raise unsupported("a backward hook on a module (Tensor.register_hook works)")
 
     # Registration
 
@@ -296,9 +293,6 @@ class Module(Core):
     def double(self) -> Self:
         return self.to(dtypes.float64)
 
-    def half(self) -> Self:
-        raise unsupported("computing in float16")
-
     # Printing
 
     def extra_repr(self) -> str:
@@ -317,3 +311,12 @@ class Module(Core):
             return f"{self._get_name()}({extra})"
         body = "\n".join([extra, *children] if extra else children)
         return f"{self._get_name()}(\n  " + body.replace("\n", "\n  ") + "\n)"
+
+
+for _name in (
+    *("bfloat16", "compile", "half", "share_memory", "to_empty"),
+    *("register_backward_hook", "register_full_backward_hook", "register_full_backward_pre_hook"),
+    *("register_load_state_dict_post_hook", "register_load_state_dict_pre_hook"),
+    *("register_state_dict_post_hook", "register_state_dict_pre_hook"),
+):
+    setattr(Module, _name, Lacking(_name))

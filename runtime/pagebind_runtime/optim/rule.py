@@ -59,7 +59,7 @@ class Rule:
     ) -> None:
         data, step, fresh = param._data, 0.0, False
         if cls.counts_steps:
-            step = float(held.setdefault("step", 0.0)) + 1
+            step = float(held.get("step", 0.0)) + 1
         arrays = {}
         for name, fill in fills.items():
             if held.get(name) is None:

@@ -11,13 +11,15 @@ import numpy as np
 
 from ..dtypes import Array
 from ..limits import unsupported
+from ..quiet import quiet
 from .core import Tensor, native_array, wrap
 from .graph import Node, OutputGradients, mark_changed, tracks
-from .mode import run_with
+from .mode import state
 
 # Gradients on their way, by the node or leaf that they are for. Nothing else here keeps a reference to one,
 # so its reference count tells whether it may be reused.
 Pending = dict[Node | Tensor, Any]
+Queue = list[tuple[int, Node]]
 
 
 def _references(pending: dict[Any, Any], key: object) -> tuple[int, int]:
@@ -49,7 +51,7 @@ def sum_to_shape(grad: Array, shape: tuple[int, ...]) -> Array:
     return np.asarray(np.add.reduce(grad, axes)).reshape(shape)
 
 
-def _deliver(pending: Pending, queue: list[tuple[int, Node]], edge: Node | Tensor, grad: Any) -> None:
+def _deliver(pending: Pending, queue: Queue, edge: Node | Tensor, grad: Any) -> None:
     like = edge if isinstance(edge, Node) else edge._data
     if like.shape is not None:
         if type(grad) is not np.ndarray:
@@ -82,7 +84,7 @@ def _run_hooks(hooks: dict[int, Callable[[Tensor], Tensor | None]], grad: Array)
     return grad
 
 
-def _step(node: Node, pending: Pending, queue: list[tuple[int, Node]], retain_graph: bool) -> None:
+def _step(node: Node, pending: Pending, queue: Queue, retain_graph: bool | None) -> None:
     if node.backward is None:
         raise RuntimeError(
             "cannot go backward through the graph a second time: it was freed by the first backward(); "
@@ -102,55 +104,70 @@ def _step(node: Node, pending: Pending, queue: list[tuple[int, Node]], retain_gr
         node.edges = ()
 
 
-def _seed(output: Tensor, gradient: Any) -> Array:
+def _seed(pending: Pending, queue: Queue, output: Tensor, gradient: Any) -> None:
     if not tracks(output):
         raise RuntimeError(
             "this tensor does not require grad and has no grad_fn: it was computed from arrays, "
             "under no_grad(), or from tensors without requires_grad=True"
         )
     data = output._data
-    if gradient is None:
-        if data.size != 1:
+    if gradient is not None:
+        seed = gradient._data if isinstance(gradient, Tensor) else native_array(gradient)
+        if seed.shape != data.shape:
             raise RuntimeError(
-                f"grad can be implicitly created only for scalar outputs, got shape {data.shape}"
+                f"gradient must have the output's shape {list(data.shape)}, got {list(seed.shape)}"
             )
-        return np.array(1, data.dtype).reshape(data.shape)
-    seed = gradient._data if isinstance(gradient, Tensor) else native_array(gradient)
-    if seed.shape != data.shape:
-        raise RuntimeError(
-            f"gradient must have the output's shape {list(data.shape)}, got {list(seed.shape)}"
-        )
-    return seed
+    elif data.size == 1:
+        seed = np.ones_like(data) if data.ndim else np.array(1.0, data.dtype)
+    else:
+        raise RuntimeError(f"grad can be implicitly created only for scalar outputs, got shape {data.shape}")
+    _deliver(pending, queue, output._node or output, seed)
 
 
-@np.errstate(all="ignore")
 def _propagate(
-    outputs: Sequence[Tensor],
-    seeds: Sequence[Any],
-    retain_graph: bool,
-    wanted: Container[Node | Tensor] | None,
+    pending: Pending, queue: Queue, retain_graph: bool | None, wanted: Container[Node | Tensor] | None
 ) -> Pending:
     """The gradients of the `wanted` nodes and leaves, or of every leaf."""
-    pending: Pending = {}
-    queue: list[tuple[int, Node]] = []
     found: Pending = {}
-    for output, gradient in zip(outputs, seeds, strict=True):
-        seed = _seed(output, gradient)
-        _deliver(pending, queue, output._node or output, seed)
-    del seed
-    useful = None if wanted is None else _leading_to(wanted, [node for _, node in queue])
-    while queue:
-        node = heappop(queue)[1]
-        if node.hooks:
-            pending[node] = _run_hooks(node.hooks, pending[node])
-        if wanted is not None and node in wanted:
-            found[node] = pending[node]
-        if useful is None or node in useful:
-            _step(node, pending, queue, retain_graph)
-    for leaf in list(pending):
-        if isinstance(leaf, Tensor) and leaf._requires_grad and (wanted is None or leaf in wanted):
-            found[leaf] = _run_hooks(leaf._hooks, pending.pop(leaf)) if leaf._hooks else pending.pop(leaf)
+    useful = None if wanted is None else _leading_to(wanted, _nodes(queue))
+    outer, state.recording = state.recording, False
+    try:
+        while queue:
+            node = heappop(queue)[1]
+            if node.hooks:
+                pending[node] = _run_hooks(node.hooks, pending[node])
+            if wanted is not None and node in wanted:
+                found[node] = pending[node]
+            if useful is None or node in useful:
+                _step(node, pending, queue, retain_graph)
+        while pending:
+            leaf, grad = pending.popitem()
+            if isinstance(leaf, Tensor) and leaf._requires_grad and (wanted is None or leaf in wanted):
+                found[leaf] = _run_hooks(leaf._hooks, grad) if leaf._hooks else grad
+    finally:
+        state.recording = outer
     return found
+
+
+def _nodes(queue: Queue) -> list[Node]:
+    return [node for _, node in queue]
+
+
+def _gradients(
+    outputs: Tensor | Sequence[Tensor],
+    seeds: Any,
+    retain_graph: bool | None,
+    wanted: Container[Node | Tensor] | None,
+) -> Pending:
+    pending: Pending = {}
+    queue: Queue = []
+    if isinstance(outputs, Tensor) and not isinstance(seeds, (list, tuple)):
+        _seed(pending, queue, outputs, seeds)
+    else:
+        listed = _as_list(outputs)
+        for output, seed in zip(listed, _as_list(seeds, len(listed)), strict=True):
+            _seed(pending, queue, output, seed)
+    return _propagate(pending, queue, retain_graph, wanted)
 
 
 def _leading_to(wanted: Container[Node | Tensor], roots: list[Node]) -> set[Node]:
@@ -177,8 +194,7 @@ def _take(found: Pending, key: Node | Tensor) -> Tensor:
 def accumulate(tensor: Tensor, grad: Array) -> None:
     """Add to a gradient that `tensor` already has."""
     assert tensor._grad is not None
-    with np.errstate(all="ignore"):
-        tensor._grad._data += grad
+    quiet().run(np.add, tensor._grad._data, grad, tensor._grad._data)
     mark_changed(tensor._grad)
 
 
@@ -205,9 +221,8 @@ def backward(
     """Add the gradient of `tensors` to `.grad` of the leaves they came from. A failed pass changes no leaf."""
     if create_graph:
         raise unsupported("create_graph=True (a gradient of a gradient)")
-    outputs = _as_list(tensors)
     targets = None if inputs is None else dict(_targets(inputs))
-    found = run_with(False, _propagate, outputs, _as_list(grad_tensors, len(outputs)), retain_graph, targets)
+    found = quiet().run(_gradients, tensors, grad_tensors, retain_graph, targets)
     if not found:
         raise RuntimeError("backward() reached no leaf tensor that requires grad")
     for key in found:
@@ -230,9 +245,8 @@ def grad(
     """The gradients of `outputs` for each of `inputs`, leaving every `.grad` as it is."""
     if create_graph:
         raise unsupported("create_graph=True (a gradient of a gradient)")
-    roots = _as_list(outputs)
     keys = [key for key, _ in _targets(inputs)]
-    found = run_with(False, _propagate, roots, _as_list(grad_outputs, len(roots)), retain_graph, set(keys))
+    found = quiet().run(_gradients, outputs, grad_outputs, retain_graph, set(keys))
     for position, key in enumerate(keys):
         if key not in found and not allow_unused:
             raise RuntimeError(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
+from operator import is_not
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,6 +20,8 @@ Backward: TypeAlias = "Callable[[Array, Needs], Gradients]"
 Edge: TypeAlias = "Node | Tensor | None"
 
 _next_number = itertools.count().__next__
+_ONE_NEEDED = (True,)
+_NONES = itertools.repeat(None)
 
 
 class Node:
@@ -35,7 +38,7 @@ class Node:
     ) -> None:
         self.backward: Callable[[Any, Needs], Sequence[Any]] | None = backward
         self.edges = edges
-        self.needs = tuple([edge is not None for edge in edges])
+        self.needs = _ONE_NEEDED if len(edges) == 1 else tuple(map(is_not, edges, _NONES))
         self.shape: tuple[int, ...] | None = None if output is None else output.shape
         self.dtype: NumpyDType | None = None if output is None else output.dtype
         self.reusable = reusable

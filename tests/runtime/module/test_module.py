@@ -8,8 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from pagebind_runtime import containers
-from pagebind_runtime import namespace as pl
+from pagebind_runtime import containers, namespace as pl
 from pagebind_runtime.boundary import TensorLike, converts_arrays
 from pagebind_runtime.module import Core, Module
 from pagebind_runtime.tensor import Parameter, Tensor
@@ -111,6 +110,7 @@ def test_structure_matches_pytorch(edit, torch):
         ("m.to(lib.long)", TypeError),
         ("m.train('yes')", ValueError),
         ("m.missing", AttributeError),
+        ("m.to(lib.half)", NotImplementedError),
         ("object.__new__(Leaf).weight = m.weight", AttributeError),
     ],
 )
@@ -156,6 +156,14 @@ def test_a_modules_own_state_can_be_loaded_under_exchanged_keys():
     model = nn.Sequential(Scale(2.0), Scale(3.0))
     model.load_state_dict({f"{1 - int(key[0])}{key[1:]}": value for key, value in model.state_dict().items()})
     assert [layer.weight[0].item() for layer in model] == [3, 2]
+
+
+def test_a_method_that_we_lack_points_to_the_limits_and_leaves_its_name_free():
+    model = Scale()
+    with pytest.raises(AttributeError, match=r"'half'; docs/limits\.md"):
+        model.half()
+    model.half = Scale()
+    assert list(model.children()) == [model.half]
 
 
 def test_a_module_is_freed_without_the_cycle_collector():

@@ -6,8 +6,7 @@ import weakref
 import numpy as np
 import pytest
 
-from pagebind_runtime import namespace as pl
-from pagebind_runtime import public_autograd as autograd
+from pagebind_runtime import namespace as pl, public_autograd as autograd
 from pagebind_runtime.autograd import record, record_many
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import penlight
 from pagebind_runtime import namespace
 from pagebind_runtime.tensor.methods import Methods
 
@@ -89,12 +90,12 @@ def test_matches_pytorch(case, torch):
             run(case[1:], torch, np.float32)
         kind = RuntimeError if isinstance(expected.value, RuntimeError) else expected.type
         with pytest.raises(kind):
-            run(case[1:], namespace, np.float32)
+            run(case[1:], penlight, np.float32)
         return
     for dtype, tolerance in ((np.float32, 1e-5), (np.float64, 1e-12)):
         if "repr(" in case and dtype is np.float64:
             continue  # the dtype is then printed, and its longer name moves a line break
-        assert_same(run(case, namespace, dtype), run(case, torch, dtype), tolerance)
+        assert_same(run(case, penlight, dtype), run(case, torch, dtype), tolerance)
 
 
 # These have state or are not PyTorch's, and have tests of their own.

@@ -50,7 +50,8 @@ def backward(
     inputs: Tensor | Sequence[Tensor] | None = None,
 ) -> None:
     """Add this tensor's gradient to `.grad` of every leaf that it was computed from, and free the graph."""
-    engine.backward((input,), (gradient,), retain_graph, create_graph, inputs)
+    seed = None if gradient is None else (gradient,)
+    engine.backward(input, seed, retain_graph, create_graph, inputs)
 
 
 def register_hook(input: Tensor, hook: Callable[[Tensor], Tensor | None]) -> RemovableHandle:

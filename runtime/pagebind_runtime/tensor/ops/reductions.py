@@ -17,14 +17,15 @@ Axes = tuple[int, ...]
 _LONG_SUM = 2048
 
 
+def _everywhere(value: Array, shape: tuple[int, ...]) -> Array:
+    """A quicker `broadcast_to` for one element. It is read-only because bytes are."""
+    return np.ndarray(shape, value.dtype, value.tobytes(), 0, (0,) * len(shape))
+
+
 def spread(grad: Array, axes: Axes, shape: tuple[int, ...]) -> Array:
     """A reduced array repeated over `axes` to `shape`, as a view."""
-    if len(axes) == len(
-        shape
-    ):  # a quicker broadcast_to, for the gradient that every backward pass starts with
-        view: Array = np.ndarray(shape, grad.dtype, grad, 0, (0,) * len(shape))
-        view.flags.writeable = False
-        return view
+    if len(axes) == len(shape):
+        return _everywhere(grad, shape)
     return np.broadcast_to(
         grad.reshape([1 if axis in axes else size for axis, size in enumerate(shape)]), shape
     )
@@ -49,9 +50,9 @@ def _total(x: Array, axes: Axes) -> Array:
 
 def _accumulated(input: Tensor, dtype: DTypeLike | None) -> Array:
     x = input._data
-    return x.astype(
-        to_numpy(dtype) if dtype is not None else x.dtype if x.dtype.kind == "f" else INT64, copy=False
-    )
+    if dtype is None and x.dtype.kind == "f":
+        return x
+    return x.astype(INT64 if dtype is None else to_numpy(dtype), copy=False)
 
 
 def _real(input: Tensor, dtype: DTypeLike | None, name: str) -> Array:
@@ -64,7 +65,11 @@ def _real(input: Tensor, dtype: DTypeLike | None, name: str) -> Array:
 @operation
 def sum(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DTypeLike | None = None) -> Tensor:
     x = _accumulated(input, dtype)
-    axes, shape = axes_of(dim, x.ndim), x.shape
+    shape = x.shape
+    if dim is None and not keepdim and x.flags.c_contiguous:  # how most losses end
+        total = np.add.reduce(x, None, x.dtype)
+        return record(total, (input,), lambda grad, _: (_everywhere(grad, shape),), reusable=True)
+    axes = axes_of(dim, x.ndim)
     output = drop(_total(x, axes), axes, keepdim)
     return record(output, (input,), lambda grad, _: (spread(grad, axes, shape),), reusable=True)
 
