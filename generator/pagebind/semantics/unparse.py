@@ -28,6 +28,13 @@ class _Strings(ast.NodeTransformer):
     def visit_Constant(self, node: ast.Constant) -> ast.AST:
         return ast.Name(quote(node.value, self._mark)) if isinstance(node.value, str) else node
 
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        match node:
+            case ast.Call(args=[ast.GeneratorExp() as only], keywords=[]):  # it needs no parentheses of its own
+                node.args = [ast.Name(ast.unparse(only)[1:-1])]
+        return node
+
     def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.AST:
         if all(isinstance(part, ast.Constant) for part in node.values):
             text = "".join(str(typing.cast(ast.Constant, part).value) for part in node.values)
