@@ -42,7 +42,14 @@ if TYPE_CHECKING:
     )
     from pagebind_runtime.namespace import *  # noqa: F403
 
-    from . import autograd as autograd, cuda as cuda, nn as nn, optim as optim, utils as utils
+    from . import (
+        autograd as autograd,
+        cuda as cuda,
+        linalg as linalg,
+        nn as nn,
+        optim as optim,
+        utils as utils,
+    )
     from ._ops.activation import (
         celu_ as celu_,
         elu_ as elu_,
@@ -1279,6 +1286,6 @@ else:
             ],
             "pagebind_runtime.kernels": ["get_num_threads", "set_num_threads"],
         },
-        submodules=["autograd", "cuda", "nn", "optim", "utils"],
+        submodules=["autograd", "cuda", "linalg", "nn", "optim", "utils"],
         runtime=["pagebind_runtime.namespace", "pagebind_runtime.javacpp.public"],
     )

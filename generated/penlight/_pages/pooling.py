@@ -1511,7 +1511,7 @@ class FractionalMaxPool2dImpl(FractionalMaxPool2dImplCloneable):
         options = self._read()
         if (options.output_size is None) == (options.output_ratio is None):
             raise ValueError("exactly one of output_size and output_ratio must be given")
-        if not (options.output_ratio is None or all((0 < ratio < 1 for ratio in options.output_ratio))):
+        if not (options.output_ratio is None or all(0 < ratio < 1 for ratio in options.output_ratio)):
             raise ValueError(f"output_ratio must be between 0 and 1, got {options.output_ratio}")
         self._set_buffer("_random_samples", new_buffer(options._random_samples))
 
@@ -1613,7 +1613,7 @@ class FractionalMaxPool3dImpl(FractionalMaxPool3dImplCloneable):
         options = self._read()
         if (options.output_size is None) == (options.output_ratio is None):
             raise ValueError("exactly one of output_size and output_ratio must be given")
-        if not (options.output_ratio is None or all((0 < ratio < 1 for ratio in options.output_ratio))):
+        if not (options.output_ratio is None or all(0 < ratio < 1 for ratio in options.output_ratio)):
             raise ValueError(f"output_ratio must be between 0 and 1, got {options.output_ratio}")
         self._set_buffer("_random_samples", new_buffer(options._random_samples))
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pagebind_runtime.module import Module as Module
     from pagebind_runtime.tensor import Parameter as Parameter
 
-    from . import functional as functional, init as init, utils as utils
+    from . import functional as functional, init as init, parameter as parameter, utils as utils
     from ._activation import (
         CELU as CELU,
         ELU as ELU,
@@ -239,6 +239,6 @@ else:
             "pagebind_runtime.module": ["Module"],
             "pagebind_runtime.tensor": ["Parameter"],
         },
-        submodules=["functional", "init", "utils"],
+        submodules=["functional", "init", "parameter", "utils"],
         runtime=["pagebind_runtime.containers"],
     )

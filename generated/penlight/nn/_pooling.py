@@ -386,7 +386,7 @@ class FractionalMaxPool2d(Module):
         output_ratio = None if output_ratio is None else pooling_routines.expand_ratios(output_ratio, 2)
         if (output_size is None) == (output_ratio is None):
             raise ValueError("exactly one of output_size and output_ratio must be given")
-        if not (output_ratio is None or all((0 < ratio < 1 for ratio in output_ratio))):
+        if not (output_ratio is None or all(0 < ratio < 1 for ratio in output_ratio)):
             raise ValueError(f"output_ratio must be between 0 and 1, got {output_ratio}")
         self.kernel_size: Any = kernel_size
         self.output_size: Any = output_size
@@ -427,7 +427,7 @@ class FractionalMaxPool3d(Module):
         output_ratio = None if output_ratio is None else pooling_routines.expand_ratios(output_ratio, 3)
         if (output_size is None) == (output_ratio is None):
             raise ValueError("exactly one of output_size and output_ratio must be given")
-        if not (output_ratio is None or all((0 < ratio < 1 for ratio in output_ratio))):
+        if not (output_ratio is None or all(0 < ratio < 1 for ratio in output_ratio)):
             raise ValueError(f"output_ratio must be between 0 and 1, got {output_ratio}")
         self.kernel_size: Any = kernel_size
         self.output_size: Any = output_size

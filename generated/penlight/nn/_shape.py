@@ -45,7 +45,7 @@ class Unflatten(Module):
         super().__init__()
         if not (
             isinstance(unflattened_size, (tuple, list)) and all(
-                (isinstance(size, int) for size in unflattened_size)
+                isinstance(size, int) for size in unflattened_size
             )
         ):
             raise TypeError(f"unflattened_size must be a tuple of integers, got {unflattened_size!r}")

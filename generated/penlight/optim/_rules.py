@@ -82,7 +82,7 @@ class AdamRule(Rule):
         for name in ["lr", "eps", "weight_decay"]:
             if not options[name] >= 0:
                 raise ValueError(f"{name} must not be negative, got {options[name]}")
-        if not (len(options["betas"]) == 2 and all((0 <= beta < 1 for beta in options["betas"]))):
+        if not (len(options["betas"]) == 2 and all(0 <= beta < 1 for beta in options["betas"])):
             raise ValueError(f"betas must be two numbers in [0, 1), got {options['betas']}")
 
     @staticmethod
@@ -132,7 +132,7 @@ class AdamWRule(Rule):
         for name in ["lr", "eps", "weight_decay"]:
             if not options[name] >= 0:
                 raise ValueError(f"{name} must not be negative, got {options[name]}")
-        if not (len(options["betas"]) == 2 and all((0 <= beta < 1 for beta in options["betas"]))):
+        if not (len(options["betas"]) == 2 and all(0 <= beta < 1 for beta in options["betas"])):
             raise ValueError(f"betas must be two numbers in [0, 1), got {options['betas']}")
 
     @staticmethod

@@ -160,7 +160,7 @@ class _Optimization:
         self.state: State = {}
 
     def options_of(self, group: _Group) -> Record:
-        if group.options is None:
+        if group.options is None or not group.options.record_of._fields:  # a bare base class sets nothing
             group.options = OptimizerOptions._plain(self.defaults)
         if not issubclass(group.options.record_of, self.defaults.record_of):
             given, wanted = group.options.record_of.__name__, self.defaults.record_of.__name__
