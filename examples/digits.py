@@ -39,7 +39,9 @@ def shuffled_digits() -> tuple[torch.Tensor, torch.Tensor]:
     return torch.from_numpy(digits.images[order, None] / 16).float(), torch.from_numpy(digits.target[order])
 
 
-def train_step(model: nn.Module, optimizer: optim.Optimizer, images: torch.Tensor, labels: torch.Tensor) -> float:
+def train_step(
+    model: nn.Module, optimizer: optim.Optimizer, images: torch.Tensor, labels: torch.Tensor
+) -> float:
     optimizer.zero_grad()
     loss = F.cross_entropy(model(images), labels)
     loss.backward()

@@ -36,7 +36,10 @@ class Layer(nn.Module):
 
     def forward(self, x: torch.Tensor, visible: torch.Tensor) -> torch.Tensor:
         batch, length, _ = x.shape
-        query, key, value = (project(x).view(batch, length, HEADS, -1).transpose(1, 2) for project in self.attention["self"].values())
+        query, key, value = (
+            project(x).view(batch, length, HEADS, -1).transpose(1, 2)
+            for project in self.attention["self"].values()
+        )
         attended = F.scaled_dot_product_attention(query, key, value, attn_mask=visible)
         x = self.attention["output"](attended.transpose(1, 2).reshape(x.shape), x)
         return self.output(F.gelu(self.intermediate["dense"](x)), x)
@@ -82,7 +85,9 @@ def tokenize(sentences: list[str], length: int | None = None) -> tuple[torch.Ten
     tokenizer.enable_padding(length=length)
     tokenizer.enable_truncation(length or POSITIONS)
     encoded = tokenizer.encode_batch(sentences)
-    return torch.tensor([item.ids for item in encoded]), torch.tensor([item.attention_mask for item in encoded]).bool()
+    return torch.tensor([item.ids for item in encoded]), torch.tensor(
+        [item.attention_mask for item in encoded]
+    ).bool()
 
 
 @torch.no_grad()

@@ -1,0 +1,85 @@
+"""The benchmark command. Run it from the checkout, while nothing else runs."""
+
+from __future__ import annotations
+
+import json
+import warnings
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+import torch
+
+import penlight
+from benchmarks import models, operations, report, startup
+from benchmarks.timing import THREADS, hardware
+from benchmarks.workloads import modules
+from pagebind.commands.arguments import GreedyCommand
+
+_PARTS = ("operations", "models", "import", "generator")
+_PATH = click.Path(path_type=Path, dir_okay=False)
+
+
+@click.command(cls=GreedyCommand, context_settings={"show_default": True})
+@click.option("--parts", multiple=True, type=click.Choice(_PARTS), default=_PARTS, help="What to measure.")
+@click.option(
+    "--only",
+    multiple=True,
+    type=click.Choice(sorted(modules())),
+    metavar="MODULE...",
+    help="Time just these modules.",
+)
+@click.option(
+    "--sizes",
+    multiple=True,
+    type=click.Choice(list(map(str, operations.SIZES))),
+    help="Elements in an input.",
+)
+@click.option(
+    "--peers",
+    multiple=True,
+    type=click.Choice(operations.PEERS),
+    default=operations.PEERS,
+    help="Whom to compare with.",
+)
+@click.option("--rounds", type=click.IntRange(1), default=7, help="Turns for each contender.")
+@click.option("--json", "json_path", type=_PATH, help="Also write every time and peak here.")
+@click.option("--chart", type=_PATH, help="Draw the operations into this image.")
+def main(
+    parts: tuple[str, ...],
+    only: tuple[str, ...],
+    sizes: tuple[str, ...],
+    peers: tuple[str, ...],
+    rounds: int,
+    json_path: Path | None,
+    chart: Path | None,
+) -> None:
+    """Measure penlight beside its peers, and print Markdown tables."""
+    warnings.filterwarnings("ignore", module="torch")
+    torch.set_num_threads(THREADS)
+    penlight.set_num_threads(THREADS)
+    results: dict[str, Any] = {
+        "setting": f"{hardware()}, NumPy {np.__version__}, PyTorch {torch.__version__}"
+    }
+    if "operations" in parts:
+        measured = operations.measure(
+            only or sorted(modules()), sorted(map(int, sizes or operations.SIZES)), peers, rounds
+        )
+        results["operations"] = list(map(asdict, measured))
+    if "models" in parts:
+        results["models"] = models.measure(rounds)
+    if "import" in parts:
+        results["import"] = startup.first_call(rounds)
+    if "generator" in parts:
+        results["generator"] = startup.generator()
+    if json_path:
+        json_path.write_text(json.dumps(results))
+    click.echo(report.markdown(results))
+    if chart and "operations" in parts:
+        report.chart(results["operations"], chart)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,48 @@
+"""Times the examples' models beside PyTorch eager: the same source, with only the imports changed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from benchmarks.timing import best_times
+from examples.with_pytorch import load
+
+Call = Callable[[], Any]
+
+
+def _inference(example: ModuleType, *inputs: Any) -> Call:
+    model = example.pretrained()
+    call: Call = example.torch.no_grad()(lambda: model(*inputs))
+    return call
+
+
+def _training_step(example: ModuleType) -> Call:
+    model, (images, labels) = example.network(), example.shuffled_digits()
+    optimizer = example.optim.SGD(model.parameters(), lr=1e-4, momentum=0.9)
+    batch = images[: example.BATCH], labels[: example.BATCH]
+    return lambda: example.train_step(model, optimizer, *batch)
+
+
+MODELS: dict[str, tuple[str, Callable[[ModuleType], Call]]] = {
+    "ResNet-18, batch 1": ("resnet", lambda example: _inference(example, example.picture())),
+    "MiniLM, 128 tokens": (
+        "sentences",
+        lambda example: _inference(example, *example.tokenize([" ".join(example.SENTENCES * 9)], 128)),
+    ),
+    "digits CNN, a training step at batch 64": ("digits", _training_step),
+}
+
+
+def measure(rounds: int) -> dict[str, dict[str, float]]:
+    seconds = {}
+    for title, (example, prepare) in MODELS.items():
+        calls = {"penlight": prepare(load(example, "penlight")), "eager": prepare(load(example, "torch"))}
+        np.testing.assert_allclose(
+            np.asarray(calls["penlight"]()), np.asarray(calls["eager"]()), rtol=0, atol=1e-4
+        )
+        seconds[title] = best_times(calls, 5 * rounds)
+    return seconds
