@@ -39,6 +39,18 @@ def shared():
 
 
 @pytest.fixture(scope="session")
+def needs():
+    """For tests of the examples, whose packages are an extra."""
+
+    def needs(*packages):
+        for package in packages:
+            if importlib.util.find_spec(package) is None:
+                unavailable(f"needs {package}: pip install '.[examples]'")
+
+    return needs
+
+
+@pytest.fixture(scope="session")
 def torch():
     if importlib.util.find_spec("torch") is None:
         unavailable("needs PyTorch: pip install torch==2.13.0")

@@ -30,6 +30,7 @@ RUNTIME_FACADES = (
         "nn.parameter", "The home of Parameter in torch.nn.", exports={"Parameter": "pagebind_runtime.tensor"}
     ),
     Facade("nn.utils", "Tools for parameters and gradients.", runtime=("pagebind_runtime.nn_utils",)),
+    Facade("nn.utils.rnn", "Padded and packed sequences.", runtime=("pagebind_runtime.sequences",)),
     Facade("utils", "Tools around training."),
     Facade("utils.data", "Datasets and a single-process loader.", runtime=("pagebind_runtime.data",)),
 )
