@@ -24,7 +24,7 @@ GROUPS = {
     "loss": "losses",
     "margin": "losses",
     "distance": "losses",
-    "indexed_loss": "losses",
+    "classification": "losses",
 }
 
 
