@@ -63,3 +63,8 @@ def test_a_docstring_holds_any_text_as_text(text):
     (function,) = ast.parse(f"def f():\n    {docstring(text, 4)}\n").body
     assert len(function.body) == 1
     assert ast.get_docstring(function).split() == text.split()
+
+
+def test_a_parameter_does_not_keep_the_import_that_it_hides():
+    text = "from a import init, Hint\ndef f(init: Hint): return init\n"
+    assert tidy_imports(text, "x.py").startswith("from a import Hint\n")
