@@ -13,6 +13,35 @@ from pagebind_runtime.javacpp.optimizers import OptimizerOptions
 from pagebind_runtime.javacpp.standard import LongVector, TensorVector
 
 
+class ASMoutput(cpp.Struct):
+    """A struct of output, loss. It also unpacks like a tuple."""
+
+    _constructors = cpp.overloads(
+        cpp.Overload("values", {"output_": "output", "loss_": "loss"}, output_=cpp.OPERAND, loss_=cpp.DOUBLE)
+    )
+
+    output = cpp.Member[TensorOrArray](cpp.OPERAND)
+    loss = cpp.Member[float](cpp.DOUBLE)
+
+    @overload
+    def __init__(self, output_: TensorLike, loss_: float) -> None: ...
+
+    @overload
+    def __init__(self, p: cpp.Pointer | None) -> None: ...
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._construct(ASMoutput._constructors, args, kwargs)
+
+
+class T_TensorTensor_T(cpp.Tuple):
+    """A tuple of tensor, tensor."""
+
+    _elements = (cpp.OPERAND, cpp.OPERAND)
+
+    get0 = cpp.Getter[TensorOrArray](0)
+    get1 = cpp.Getter[TensorOrArray](1)
+
+
 class kNone(cpp.Tag):
     """The choice that torch.nn spells 'none'."""
 
@@ -89,15 +118,6 @@ class KLDivLossReduction(cpp.Variant):
     get3 = cpp.Getter[kMean](3)
 
 
-class T_TensorTensor_T(cpp.Tuple):
-    """A tuple of tensor, tensor."""
-
-    _elements = (cpp.OPERAND, cpp.OPERAND)
-
-    get0 = cpp.Getter[TensorOrArray](0)
-    get1 = cpp.Getter[TensorOrArray](1)
-
-
 class LongExpandingArrayOptional(cpp.Optional[cpp.LongPointer]):
     """A value of type int[1], or nothing."""
 
@@ -116,30 +136,100 @@ class LongVectorOptional(cpp.Optional[LongVector]):
     _element = LongVector
 
 
+class kTanh(cpp.Tag):
+    """The choice that torch.nn spells 'tanh'."""
+
+    _value = "tanh"
+
+
+class kReLU(cpp.Tag):
+    """The choice that torch.nn spells 'relu'."""
+
+    _value = "relu"
+
+
+class RNNNonlinearity(cpp.Variant):
+    """Holds one of kTanh, kReLU: at first, the first."""
+
+    _alternatives = (kTanh, kReLU)
+    _initial = "tanh"
+
+    get0 = cpp.Getter[kTanh](0)
+    get1 = cpp.Getter[kReLU](1)
+
+
+class kLSTM(cpp.Tag):
+    """The choice that torch.nn spells 'LSTM'."""
+
+    _value = "LSTM"
+
+
+class kGRU(cpp.Tag):
+    """The choice that torch.nn spells 'GRU'."""
+
+    _value = "GRU"
+
+
+class kRNN_TANH(cpp.Tag):
+    """The choice that torch.nn spells 'RNN_TANH'."""
+
+    _value = "RNN_TANH"
+
+
+class kRNN_RELU(cpp.Tag):
+    """The choice that torch.nn spells 'RNN_RELU'."""
+
+    _value = "RNN_RELU"
+
+
+class RNNBaseMode(cpp.Variant):
+    """Holds one of kLSTM, kGRU, kRNN_TANH, kRNN_RELU: at first, the first."""
+
+    _alternatives = (kLSTM, kGRU, kRNN_TANH, kRNN_RELU)
+    _initial = "LSTM"
+
+    get0 = cpp.Getter[kLSTM](0)
+    get1 = cpp.Getter[kGRU](1)
+    get2 = cpp.Getter[kRNN_TANH](2)
+    get3 = cpp.Getter[kRNN_RELU](3)
+
+
+class T_TensorTensor_TOptional(cpp.Optional[T_TensorTensor_T]):
+    """A value of type tuple<tensor, tensor>, or nothing."""
+
+    _element = T_TensorTensor_T
+
+
+class T_TensorT_TensorTensor_T_T(cpp.Tuple):
+    """A tuple of tensor, tuple<tensor, tensor>."""
+
+    _elements = (cpp.OPERAND, T_TensorTensor_T)
+
+    get0 = cpp.Getter[TensorOrArray](0)
+    get1 = cpp.Getter[T_TensorTensor_T](1)
+
+
 class StringLongVector(cpp.PairVector):
     """A vector of tuple<string, int>."""
 
     _element = cpp.Pair._of(cpp.STRING, cpp.LONG)
 
 
-class ASMoutput(cpp.Struct):
-    """A struct of output, loss. It also unpacks like a tuple."""
+class kGELU(cpp.Tag):
+    """The choice that torch.nn spells 'gelu'."""
 
-    _constructors = cpp.overloads(
-        cpp.Overload("values", {"output_": "output", "loss_": "loss"}, output_=cpp.OPERAND, loss_=cpp.DOUBLE)
-    )
+    _value = "gelu"
 
-    output = cpp.Member[TensorOrArray](cpp.OPERAND)
-    loss = cpp.Member[float](cpp.DOUBLE)
 
-    @overload
-    def __init__(self, output_: TensorLike, loss_: float) -> None: ...
+class TransformerActivation(cpp.Variant):
+    """Holds one of kReLU, kGELU, function: at first, the first."""
 
-    @overload
-    def __init__(self, p: cpp.Pointer | None) -> None: ...
+    _alternatives = (kReLU, kGELU, cpp.FUNCTION)
+    _initial = "relu"
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self._construct(ASMoutput._constructors, args, kwargs)
+    get0 = cpp.Getter[kReLU](0)
+    get1 = cpp.Getter[kGELU](1)
+    get2 = cpp.Getter[Callable[..., Any]](2)
 
 
 class OptimizerCloneableAdagradOptions(OptimizerOptions):
@@ -425,18 +515,6 @@ class kSigmoid(cpp.Tag):
     _value = "sigmoid"
 
 
-class kTanh(cpp.Tag):
-    """The choice that torch.nn spells 'tanh'."""
-
-    _value = "tanh"
-
-
-class kReLU(cpp.Tag):
-    """The choice that torch.nn spells 'relu'."""
-
-    _value = "relu"
-
-
 class kLeakyReLU(cpp.Tag):
     """The choice that torch.nn spells 'leaky_relu'."""
 
@@ -508,88 +586,10 @@ class PaddingMode(cpp.Variant):
     get3 = cpp.Getter[kCircular](3)
 
 
-class kLSTM(cpp.Tag):
-    """The choice that torch.nn spells 'LSTM'."""
-
-    _value = "LSTM"
-
-
-class kGRU(cpp.Tag):
-    """The choice that torch.nn spells 'GRU'."""
-
-    _value = "GRU"
-
-
-class kRNN_TANH(cpp.Tag):
-    """The choice that torch.nn spells 'RNN_TANH'."""
-
-    _value = "RNN_TANH"
-
-
-class kRNN_RELU(cpp.Tag):
-    """The choice that torch.nn spells 'RNN_RELU'."""
-
-    _value = "RNN_RELU"
-
-
-class RNNBaseMode(cpp.Variant):
-    """Holds one of kLSTM, kGRU, kRNN_TANH, kRNN_RELU: at first, the first."""
-
-    _alternatives = (kLSTM, kGRU, kRNN_TANH, kRNN_RELU)
-    _initial = "LSTM"
-
-    get0 = cpp.Getter[kLSTM](0)
-    get1 = cpp.Getter[kGRU](1)
-    get2 = cpp.Getter[kRNN_TANH](2)
-    get3 = cpp.Getter[kRNN_RELU](3)
-
-
-class RNNNonlinearity(cpp.Variant):
-    """Holds one of kTanh, kReLU: at first, the first."""
-
-    _alternatives = (kTanh, kReLU)
-    _initial = "tanh"
-
-    get0 = cpp.Getter[kTanh](0)
-    get1 = cpp.Getter[kReLU](1)
-
-
-class T_TensorT_TensorTensor_T_T(cpp.Tuple):
-    """A tuple of tensor, tuple<tensor, tensor>."""
-
-    _elements = (cpp.OPERAND, T_TensorTensor_T)
-
-    get0 = cpp.Getter[TensorOrArray](0)
-    get1 = cpp.Getter[T_TensorTensor_T](1)
-
-
-class T_TensorTensor_TOptional(cpp.Optional[T_TensorTensor_T]):
-    """A value of type tuple<tensor, tensor>, or nothing."""
-
-    _element = T_TensorTensor_T
-
-
 class TensorVectorOptional(cpp.Optional[TensorVector]):
     """A value of type vector<tensor>, or nothing."""
 
     _element = TensorVector
-
-
-class kGELU(cpp.Tag):
-    """The choice that torch.nn spells 'gelu'."""
-
-    _value = "gelu"
-
-
-class TransformerActivation(cpp.Variant):
-    """Holds one of kReLU, kGELU, function: at first, the first."""
-
-    _alternatives = (kReLU, kGELU, cpp.FUNCTION)
-    _initial = "relu"
-
-    get0 = cpp.Getter[kReLU](0)
-    get1 = cpp.Getter[kGELU](1)
-    get2 = cpp.Getter[Callable[..., Any]](2)
 
 
 class UpsampleMode(cpp.Variant):

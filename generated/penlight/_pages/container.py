@@ -14,18 +14,6 @@ from pagebind_runtime.javacpp.containers import (
 from pagebind_runtime.javacpp.module import Module
 
 
-class SequentialImplCloneable(Module):
-    """An abstract base of SequentialImpl."""
-
-    _constructors = cpp.overloads()
-
-
-class SequentialImpl(_Sequential, SequentialImplCloneable):
-    """Runs its modules in order, each on the result of the one before."""
-
-    _cpp_name = "torch::nn::SequentialImpl"
-
-
 class ModuleListImplCloneable(Module):
     """An abstract base of ModuleListImpl."""
 
@@ -36,6 +24,18 @@ class ModuleListImpl(_ModuleList, ModuleListImplCloneable):
     """Holds modules by position, and registers them."""
 
     _cpp_name = "torch::nn::ModuleListImpl"
+
+
+class SequentialImplCloneable(Module):
+    """An abstract base of SequentialImpl."""
+
+    _constructors = cpp.overloads()
+
+
+class SequentialImpl(_Sequential, SequentialImplCloneable):
+    """Runs its modules in order, each on the result of the one before."""
+
+    _cpp_name = "torch::nn::SequentialImpl"
 
 
 class ModuleDictImplCloneable(Module):

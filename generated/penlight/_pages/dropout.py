@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from typing import Any, overload
+from typing import Any, Self, overload
 
 from pagebind_runtime import javacpp as cpp
 from pagebind_runtime.arguments import TensorOrArray
@@ -15,9 +15,9 @@ from .._ops import dropout as dropout_ops
 
 
 class DropoutOptions(cpp.Options):
-    """The options of DropoutImpl and Dropout2dImpl and Dropout3dImpl and AlphaDropoutImpl and
-    FeatureAlphaDropoutImpl and dropout and dropout2d and dropout3d and alpha_dropout and
-    feature_alpha_dropout.
+    """The options of DropoutImpl and Dropout1dImpl and Dropout2dImpl and Dropout3dImpl and
+    AlphaDropoutImpl and FeatureAlphaDropoutImpl and dropout and dropout1d and dropout2d and dropout3d
+    and alpha_dropout and feature_alpha_dropout.
     """
 
     _constructors = cpp.overloads(cpp.Overload("values", p=cpp.DOUBLE), cpp.Overload("values"))
@@ -75,13 +75,18 @@ class DropoutImplBase(DropoutImplCloneable):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(DropoutImplBase._constructors, args, kwargs)
 
+    @classmethod
+    def _from_nn(cls, p: float = 0.5, inplace: bool = False) -> Self:
+        return cls._with_arguments(p=p, inplace=inplace)
+
     def _reset(self) -> None:
         options = self._read()
         if not 0 <= options.p <= 1:
             raise ValueError(f"the dropout probability must be between 0 and 1, got {options.p}")
 
     def _describe(self) -> str:
-        return "torch::nn::Dropout()"
+        options = self._read()
+        return cpp.printed("torch::nn::Dropout(p={}, inplace={})", options.p, options.inplace)
 
 
 class DropoutImpl(DropoutImplBase):
@@ -116,6 +121,52 @@ class DropoutImpl(DropoutImplBase):
     def forward(self, input: TensorLike) -> TensorOrArray:
         options = self._read()
         return dropout_ops.dropout(input, options.p, self._training, options.inplace)
+
+
+class Dropout1dImpl(Module):
+    """Zeroes each 1-D channel with probability `p` when training."""
+
+    _cpp_name = "torch::nn::Dropout1dImpl"
+    _constructors = cpp.overloads(
+        cpp.Overload("values", p=cpp.DOUBLE),
+        cpp.Overload("options", options_=DropoutOptions),
+        cpp.Overload("values"),
+    )
+    _option_types = cpp.table({"options": DropoutOptions})
+
+    options = cpp.OptionsField[DropoutOptions](DropoutOptions)
+
+    @overload
+    def __init__(self, p: float) -> None: ...
+
+    @overload
+    def __init__(self, options_: DropoutOptions) -> None: ...
+
+    @overload
+    def __init__(self) -> None: ...
+
+    @overload
+    def __init__(self, pointer: Core) -> None: ...
+
+    @overload
+    def __init__(self, p: cpp.Pointer | None) -> None: ...
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._construct(Dropout1dImpl._constructors, args, kwargs)
+
+    @accepts_arrays
+    def forward(self, input: TensorLike) -> TensorOrArray:
+        options = self._read()
+        return dropout_ops.dropout1d(input, options.p, self._training, options.inplace)
+
+    def _reset(self) -> None:
+        options = self._read()
+        if not 0 <= options.p <= 1:
+            raise ValueError(f"the dropout probability must be between 0 and 1, got {options.p}")
+
+    def _describe(self) -> str:
+        options = self._read()
+        return cpp.printed("torch::nn::Dropout1d(p={}, inplace={})", options.p, options.inplace)
 
 
 class Dropout2dImplCloneable(Module):
@@ -161,7 +212,8 @@ class Dropout2dImplBase(Dropout2dImplCloneable):
             raise ValueError(f"the dropout probability must be between 0 and 1, got {options.p}")
 
     def _describe(self) -> str:
-        return "torch::nn::Dropout2d()"
+        options = self._read()
+        return cpp.printed("torch::nn::Dropout2d(p={}, inplace={})", options.p, options.inplace)
 
 
 class Dropout2dImpl(Dropout2dImplBase):
@@ -241,7 +293,8 @@ class Dropout3dImplBase(Dropout3dImplCloneable):
             raise ValueError(f"the dropout probability must be between 0 and 1, got {options.p}")
 
     def _describe(self) -> str:
-        return "torch::nn::Dropout3d()"
+        options = self._read()
+        return cpp.printed("torch::nn::Dropout3d(p={}, inplace={})", options.p, options.inplace)
 
 
 class Dropout3dImpl(Dropout3dImplBase):
@@ -321,7 +374,8 @@ class AlphaDropoutImplBase(AlphaDropoutImplCloneable):
             raise ValueError(f"the dropout probability must be between 0 and 1, got {options.p}")
 
     def _describe(self) -> str:
-        return "torch::nn::AlphaDropout()"
+        options = self._read()
+        return cpp.printed("torch::nn::AlphaDropout(p={}, inplace={})", options.p, options.inplace)
 
 
 class AlphaDropoutImpl(AlphaDropoutImplBase):
@@ -401,7 +455,8 @@ class FeatureAlphaDropoutImplBase(FeatureAlphaDropoutImplCloneable):
             raise ValueError(f"the dropout probability must be between 0 and 1, got {options.p}")
 
     def _describe(self) -> str:
-        return "torch::nn::FeatureAlphaDropout()"
+        options = self._read()
+        return cpp.printed("torch::nn::FeatureAlphaDropout(p={}, inplace={})", options.p, options.inplace)
 
 
 class FeatureAlphaDropoutImpl(FeatureAlphaDropoutImplBase):
@@ -550,6 +605,24 @@ def dropout(*args: Any, **kwargs: Any) -> Any:
         DropoutFuncOptions,
         {"p": "p", "training": "training", "inplace": "inplace"},
     )
+
+
+@overload
+def dropout1d(input: TensorLike, options: DropoutOptions) -> TensorOrArray: ...
+
+
+@overload
+def dropout1d(
+    input: TensorLike, p: float = 0.5, training: bool = True, inplace: bool = False
+) -> TensorOrArray: ...
+
+
+def dropout1d(*args: Any, **kwargs: Any) -> Any:
+    """Zeroes each 1-D channel with probability `p` when training.
+
+    Takes the arguments of `nn.functional.dropout1d`, or its tensors and a DropoutOptions.
+    """
+    return cpp.call(dropout_ops.dropout1d, args, kwargs, DropoutOptions, {"p": "p", "inplace": "inplace"})
 
 
 @overload

@@ -123,7 +123,28 @@ class EmbeddingImpl(EmbeddingImplCloneable):
             self.reset_parameters()
 
     def _describe(self) -> str:
-        return "torch::nn::Embedding()"
+        options = self._read()
+        text = ""
+        text += cpp.printed(
+            "torch::nn::Embedding(num_embeddings={}, embedding_dim={}",
+            options.num_embeddings,
+            options.embedding_dim,
+        )
+        if options.padding_idx is not None:
+            text += cpp.printed(
+                ", padding_idx={}",
+                embedding_routines.padding_row(options.padding_idx, options.num_embeddings),
+            )
+        if options.max_norm is not None:
+            text += cpp.printed(", max_norm={}", options.max_norm)
+        if options.norm_type != 2:
+            text += cpp.printed(", norm_type={}", options.norm_type)
+        if options.scale_grad_by_freq:
+            text += ", scale_grad_by_freq=true"
+        if options.sparse:
+            text += ", sparse=true"
+        text += ")"
+        return text
 
 
 class EmbeddingBagOptions(cpp.Options):
@@ -247,7 +268,32 @@ class EmbeddingBagImpl(EmbeddingBagImplCloneable):
             self.reset_parameters()
 
     def _describe(self) -> str:
-        return "torch::nn::EmbeddingBag()"
+        options = self._read()
+        text = ""
+        text += cpp.printed(
+            "torch::nn::EmbeddingBag(num_embeddings={}, embedding_dim={}",
+            options.num_embeddings,
+            options.embedding_dim,
+        )
+        if options.max_norm is not None:
+            text += cpp.printed(", max_norm={}", options.max_norm)
+        if options.norm_type != 2:
+            text += cpp.printed(", norm_type={}", options.norm_type)
+        if options.scale_grad_by_freq:
+            text += ", scale_grad_by_freq=true"
+        if options.mode != "mean":
+            text += cpp.printed(", mode={:tag}", options.mode)
+        if options.sparse:
+            text += ", sparse=true"
+        if options.include_last_offset:
+            text += ", include_last_offset=true"
+        if options.padding_idx is not None:
+            text += cpp.printed(
+                ", padding_idx={}",
+                embedding_routines.padding_row(options.padding_idx, options.num_embeddings),
+            )
+        text += ")"
+        return text
 
 
 class EmbeddingBagFromPretrainedOptions(cpp.Options):

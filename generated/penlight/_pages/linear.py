@@ -3,10 +3,10 @@
 
 from __future__ import annotations
 
-from typing import Any, overload
+from typing import Any, Self, overload
 
 from pagebind_runtime import javacpp as cpp
-from pagebind_runtime.arguments import TensorOrArray, new_parameter
+from pagebind_runtime.arguments import Device, DType, TensorOrArray, new_parameter
 from pagebind_runtime.boundary import TensorLike
 from pagebind_runtime.javacpp.module import Module
 from pagebind_runtime.module import Core
@@ -50,6 +50,7 @@ class LinearImpl(LinearImplCloneable):
         cpp.Overload("options", options_=LinearOptions),
     )
     _option_types = cpp.table({"options": LinearOptions})
+    _absent = cpp.table({"device": None, "dtype": None})
 
     options = cpp.OptionsField[LinearOptions](LinearOptions)
     weight = cpp.State[Tensor](cpp.FIELD_TENSOR)
@@ -77,6 +78,19 @@ class LinearImpl(LinearImplCloneable):
     def reset_parameters(self) -> None:
         self._check()
         affine_routines.reset_uniform(self._parameters["weight"], self._parameters["bias"], None)
+
+    @classmethod
+    def _from_nn(
+        cls,
+        in_features: int,
+        out_features: int,
+        bias: bool = True,
+        device: Device = None,
+        dtype: DType = None,
+    ) -> Self:
+        return cls._with_arguments(
+            in_features=in_features, out_features=out_features, bias=bias, device=device, dtype=dtype
+        )
 
     def _reset(self) -> None:
         options = self._read()

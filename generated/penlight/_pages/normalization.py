@@ -4,11 +4,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, overload
+from typing import Any, Self, overload
 
 from pagebind_runtime import javacpp as cpp, namespace as tensors
-from pagebind_runtime.arguments import TensorOrArray, new_buffer, new_parameter
-from pagebind_runtime.boundary import TensorLike, accepts_arrays
+from pagebind_runtime.arguments import (
+    Device,
+    DType,
+    Sizes,
+    TensorOrArray,
+    as_sizes,
+    new_buffer,
+    new_parameter,
+)
+from pagebind_runtime.boundary import TensorLike, accepts_arrays, converts_arrays
 from pagebind_runtime.javacpp.module import Module
 from pagebind_runtime.javacpp.standard import LongVector
 from pagebind_runtime.module import Core
@@ -101,7 +109,15 @@ class BatchNorm1dImplBaseBase(BatchNorm1dImplCloneable):
         self.reset_parameters()
 
     def _describe(self) -> str:
-        return "torch::nn::BatchNorm1d()"
+        options = self._read()
+        return cpp.printed(
+            "torch::nn::BatchNorm1d({}, eps={}, momentum={}, affine={}, track_running_stats={})",
+            options.num_features,
+            options.eps,
+            options.momentum,
+            options.affine,
+            options.track_running_stats,
+        )
 
 
 class BatchNorm1dImplBase(BatchNorm1dImplBaseBase):
@@ -223,7 +239,15 @@ class BatchNorm2dImplBaseBase(BatchNorm2dImplCloneable):
         self.reset_parameters()
 
     def _describe(self) -> str:
-        return "torch::nn::BatchNorm2d()"
+        options = self._read()
+        return cpp.printed(
+            "torch::nn::BatchNorm2d({}, eps={}, momentum={}, affine={}, track_running_stats={})",
+            options.num_features,
+            options.eps,
+            options.momentum,
+            options.affine,
+            options.track_running_stats,
+        )
 
 
 class BatchNorm2dImplBase(BatchNorm2dImplBaseBase):
@@ -345,7 +369,15 @@ class BatchNorm3dImplBaseBase(BatchNorm3dImplCloneable):
         self.reset_parameters()
 
     def _describe(self) -> str:
-        return "torch::nn::BatchNorm3d()"
+        options = self._read()
+        return cpp.printed(
+            "torch::nn::BatchNorm3d({}, eps={}, momentum={}, affine={}, track_running_stats={})",
+            options.num_features,
+            options.eps,
+            options.momentum,
+            options.affine,
+            options.track_running_stats,
+        )
 
 
 class BatchNorm3dImplBase(BatchNorm3dImplBaseBase):
@@ -488,7 +520,15 @@ class InstanceNorm1dImplBaseBase(InstanceNorm1dImplCloneable):
         self.reset_parameters()
 
     def _describe(self) -> str:
-        return "torch::nn::InstanceNorm1d()"
+        options = self._read()
+        return cpp.printed(
+            "torch::nn::InstanceNorm1d({}, eps={}, momentum={}, affine={}, track_running_stats={})",
+            options.num_features,
+            options.eps,
+            options.momentum,
+            options.affine,
+            options.track_running_stats,
+        )
 
 
 class InstanceNorm1dImplBase(InstanceNorm1dImplBaseBase):
@@ -598,7 +638,15 @@ class InstanceNorm2dImplBaseBase(InstanceNorm2dImplCloneable):
         self.reset_parameters()
 
     def _describe(self) -> str:
-        return "torch::nn::InstanceNorm2d()"
+        options = self._read()
+        return cpp.printed(
+            "torch::nn::InstanceNorm2d({}, eps={}, momentum={}, affine={}, track_running_stats={})",
+            options.num_features,
+            options.eps,
+            options.momentum,
+            options.affine,
+            options.track_running_stats,
+        )
 
 
 class InstanceNorm2dImplBase(InstanceNorm2dImplBaseBase):
@@ -708,7 +756,15 @@ class InstanceNorm3dImplBaseBase(InstanceNorm3dImplCloneable):
         self.reset_parameters()
 
     def _describe(self) -> str:
-        return "torch::nn::InstanceNorm3d()"
+        options = self._read()
+        return cpp.printed(
+            "torch::nn::InstanceNorm3d({}, eps={}, momentum={}, affine={}, track_running_stats={})",
+            options.num_features,
+            options.eps,
+            options.momentum,
+            options.affine,
+            options.track_running_stats,
+        )
 
 
 class InstanceNorm3dImplBase(InstanceNorm3dImplBaseBase):
@@ -833,7 +889,14 @@ class GroupNormImpl(GroupNormImplCloneable):
         self.reset_parameters()
 
     def _describe(self) -> str:
-        return "torch::nn::GroupNorm()"
+        options = self._read()
+        return cpp.printed(
+            "torch::nn::GroupNorm({}, {}, eps={}, affine={})",
+            options.num_groups,
+            options.num_channels,
+            options.eps,
+            options.affine,
+        )
 
 
 class LayerNormOptions(cpp.Options):
@@ -870,7 +933,7 @@ class LayerNormImpl(LayerNormImplCloneable):
         cpp.Overload("options", options_=LayerNormOptions),
     )
     _option_types = cpp.table({"options": LayerNormOptions})
-    _absent = cpp.table({"bias": True})
+    _absent = cpp.table({"bias": True, "device": None, "dtype": None})
 
     options = cpp.OptionsField[LayerNormOptions](LayerNormOptions)
     weight = cpp.State[Tensor](cpp.FIELD_TENSOR)
@@ -901,6 +964,26 @@ class LayerNormImpl(LayerNormImplCloneable):
         self._check()
         plane_norm_routines.reset_affine(self._parameters["weight"], self._parameters["bias"])
 
+    @classmethod
+    def _from_nn(
+        cls,
+        normalized_shape: Sizes,
+        eps: float = 1e-05,
+        elementwise_affine: bool = True,
+        bias: bool = True,
+        device: Device = None,
+        dtype: DType = None,
+    ) -> Self:
+        normalized_shape = as_sizes(normalized_shape, "normalized_shape")
+        return cls._with_arguments(
+            normalized_shape=normalized_shape,
+            eps=eps,
+            elementwise_affine=elementwise_affine,
+            bias=bias,
+            device=device,
+            dtype=dtype,
+        )
+
     def _reset(self) -> None:
         options = self._read()
         self._set_parameter(
@@ -917,7 +1000,91 @@ class LayerNormImpl(LayerNormImplCloneable):
         self.reset_parameters()
 
     def _describe(self) -> str:
-        return "torch::nn::LayerNorm()"
+        options = self._read()
+        return cpp.printed(
+            "torch::nn::LayerNorm({:list}, eps={}, elementwise_affine={})",
+            options.normalized_shape,
+            options.eps,
+            options.elementwise_affine,
+        )
+
+
+class RMSNormOptions(cpp.Options):
+    """The options of RMSNormImpl."""
+
+    _constructors = cpp.overloads(cpp.Overload("values", normalized_shape=LongVector))
+
+    normalized_shape = cpp.Field[LongVector, cpp.Integers](LongVector)
+    eps = cpp.Field[DoubleOptional, float | DoubleOptional | None](DoubleOptional, None)
+    elementwise_affine = cpp.Field[cpp.BoolPointer, bool](cpp.BOOLEAN, True)
+
+    @overload
+    def __init__(self, normalized_shape: cpp.Integers) -> None: ...
+
+    @overload
+    def __init__(self, p: cpp.Pointer | None) -> None: ...
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._construct(RMSNormOptions._constructors, args, kwargs)
+
+
+class RMSNormImpl(Module):
+    """Divides by the root mean square of the last dimensions, then scales each element."""
+
+    _cpp_name = "torch::nn::RMSNormImpl"
+    _constructors = cpp.overloads(
+        cpp.Overload("values", normalized_shape=LongVector), cpp.Overload("options", options_=RMSNormOptions)
+    )
+    _option_types = cpp.table({"options": RMSNormOptions})
+
+    options = cpp.OptionsField[RMSNormOptions](RMSNormOptions)
+    weight = cpp.State[Tensor](cpp.FIELD_TENSOR)
+
+    @overload
+    def __init__(self, normalized_shape: cpp.Integers) -> None: ...
+
+    @overload
+    def __init__(self, options_: RMSNormOptions) -> None: ...
+
+    @overload
+    def __init__(self, pointer: Core) -> None: ...
+
+    @overload
+    def __init__(self, p: cpp.Pointer | None) -> None: ...
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._construct(RMSNormImpl._constructors, args, kwargs)
+
+    @accepts_arrays
+    def forward(self, input: TensorLike) -> TensorOrArray:
+        return self._nn_forward(input)
+
+    @converts_arrays
+    def _nn_forward(self, x: TensorLike) -> TensorOrArray:
+        options = self._read()
+        return normalization_ops.rms_norm(
+            x, options.normalized_shape, self._parameters["weight"], options.eps
+        )
+
+    def reset_parameters(self) -> None:
+        self._check()
+        plane_norm_routines.reset_affine(self._parameters["weight"], None)
+
+    def _reset(self) -> None:
+        options = self._read()
+        self._set_parameter(
+            "weight", new_parameter(tuple(options.normalized_shape) if options.elementwise_affine else None)
+        )
+        self.reset_parameters()
+
+    def _describe(self) -> str:
+        options = self._read()
+        return cpp.printed(
+            "torch::nn::RMSNorm({:list}, eps={}, elementwise_affine={})",
+            options.normalized_shape,
+            options.eps,
+            options.elementwise_affine,
+        )
 
 
 class LocalResponseNormOptions(cpp.Options):
@@ -980,7 +1147,14 @@ class LocalResponseNormImpl(LocalResponseNormImplCloneable):
         )
 
     def _describe(self) -> str:
-        return "torch::nn::LocalResponseNorm()"
+        options = self._read()
+        return cpp.printed(
+            "torch::nn::LocalResponseNorm({}, alpha={}, beta={}, k={})",
+            options.size,
+            options.alpha,
+            options.beta,
+            options.k,
+        )
 
 
 class CrossMapLRN2dOptions(cpp.Options):
@@ -1048,7 +1222,14 @@ class CrossMapLRN2dImpl(CrossMapLRN2dImplCloneable):
         )
 
     def _describe(self) -> str:
-        return "torch::nn::CrossMapLRN2d()"
+        options = self._read()
+        return cpp.printed(
+            "torch::nn::CrossMapLRN2d({}, alpha={}, beta={}, k={})",
+            options.size,
+            options.alpha,
+            options.beta,
+            options.k,
+        )
 
 
 class BatchNormFuncOptions(cpp.Options):

@@ -106,7 +106,8 @@ class FlattenImpl(FlattenImplCloneable):
         return input.flatten(options.start_dim, options.end_dim)
 
     def _describe(self) -> str:
-        return "torch::nn::Flatten()"
+        options = self._read()
+        return cpp.printed("torch::nn::Flatten(start_dim={}, end_dim={})", options.start_dim, options.end_dim)
 
 
 class UnflattenOptions(cpp.Options):
@@ -177,4 +178,7 @@ class UnflattenImpl(UnflattenImplCloneable):
         return input.unflatten(options.dim, options.sizes)
 
     def _describe(self) -> str:
-        return "torch::nn::Unflatten()"
+        options = self._read()
+        return cpp.printed(
+            "torch::nn::Unflatten(dim={}, unflattened_size={{{:bare}}})", options.dim, options.sizes
+        )

@@ -39,6 +39,8 @@ if TYPE_CHECKING:
         Tanhshrink as Tanhshrink,
         Threshold as Threshold,
     )
+    from ._adaptive import AdaptiveLogSoftmaxWithLoss as AdaptiveLogSoftmaxWithLoss
+    from ._attention import MultiheadAttention as MultiheadAttention
     from ._classification import (
         CrossEntropyLoss as CrossEntropyLoss,
         CTCLoss as CTCLoss,
@@ -50,6 +52,7 @@ if TYPE_CHECKING:
     from ._dropout import (
         AlphaDropout as AlphaDropout,
         Dropout as Dropout,
+        Dropout1d as Dropout1d,
         Dropout2d as Dropout2d,
         Dropout3d as Dropout3d,
         FeatureAlphaDropout as FeatureAlphaDropout,
@@ -87,6 +90,7 @@ if TYPE_CHECKING:
         InstanceNorm3d as InstanceNorm3d,
         LayerNorm as LayerNorm,
         LocalResponseNorm as LocalResponseNorm,
+        RMSNorm as RMSNorm,
     )
     from ._padding import (
         ConstantPad1d as ConstantPad1d,
@@ -123,12 +127,27 @@ if TYPE_CHECKING:
         MaxUnpool2d as MaxUnpool2d,
         MaxUnpool3d as MaxUnpool3d,
     )
+    from ._recurrent import (
+        GRU as GRU,
+        LSTM as LSTM,
+        RNN as RNN,
+        GRUCell as GRUCell,
+        LSTMCell as LSTMCell,
+        RNNCell as RNNCell,
+    )
     from ._shape import Flatten as Flatten, Identity as Identity, Unflatten as Unflatten
     from ._softmax import (
         LogSoftmax as LogSoftmax,
         Softmax as Softmax,
         Softmax2d as Softmax2d,
         Softmin as Softmin,
+    )
+    from ._transformer import (
+        Transformer as Transformer,
+        TransformerDecoder as TransformerDecoder,
+        TransformerDecoderLayer as TransformerDecoderLayer,
+        TransformerEncoder as TransformerEncoder,
+        TransformerEncoderLayer as TransformerEncoderLayer,
     )
 else:
     __getattr__, __dir__ = lazy_exports(
@@ -160,11 +179,15 @@ else:
                 "Tanhshrink",
                 "Threshold",
             ],
+            "._adaptive": ["AdaptiveLogSoftmaxWithLoss"],
+            "._attention": ["MultiheadAttention"],
             "._classification": [
                 "CrossEntropyLoss", "CTCLoss", "MultiLabelMarginLoss", "MultiMarginLoss", "NLLLoss"
             ],
             "._distance": ["CosineSimilarity", "PairwiseDistance"],
-            "._dropout": ["AlphaDropout", "Dropout", "Dropout2d", "Dropout3d", "FeatureAlphaDropout"],
+            "._dropout": [
+                "AlphaDropout", "Dropout", "Dropout1d", "Dropout2d", "Dropout3d", "FeatureAlphaDropout"
+            ],
             "._embedding": ["Embedding", "EmbeddingBag"],
             "._linear": ["Bilinear", "Linear"],
             "._loss": [
@@ -198,6 +221,7 @@ else:
                 "InstanceNorm3d",
                 "LayerNorm",
                 "LocalResponseNorm",
+                "RMSNorm",
             ],
             "._padding": [
                 "ConstantPad1d",
@@ -234,8 +258,16 @@ else:
                 "MaxUnpool2d",
                 "MaxUnpool3d",
             ],
+            "._recurrent": ["GRU", "GRUCell", "LSTM", "LSTMCell", "RNN", "RNNCell"],
             "._shape": ["Flatten", "Identity", "Unflatten"],
             "._softmax": ["LogSoftmax", "Softmax", "Softmax2d", "Softmin"],
+            "._transformer": [
+                "Transformer",
+                "TransformerDecoder",
+                "TransformerDecoderLayer",
+                "TransformerEncoder",
+                "TransformerEncoderLayer",
+            ],
             "pagebind_runtime.module": ["Module"],
             "pagebind_runtime.tensor": ["Parameter"],
         },

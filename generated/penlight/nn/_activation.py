@@ -5,7 +5,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from pagebind_runtime import init
 from pagebind_runtime.arguments import Device, DType, TensorOrArray, new_parameter
 from pagebind_runtime.boundary import TensorLike, accepts_arrays
 from pagebind_runtime.dtypes import check_device

@@ -28,6 +28,24 @@ class Dropout(Module):
         return f"p={self.p}, inplace={self.inplace}"
 
 
+class Dropout1d(Module):
+    """Zeroes each 1-D channel with probability `p` when training."""
+
+    def __init__(self, p: float = 0.5, inplace: bool = False) -> None:
+        super().__init__()
+        if not 0 <= p <= 1:
+            raise ValueError(f"the dropout probability must be between 0 and 1, got {p}")
+        self.p = p
+        self.inplace = inplace
+
+    @accepts_arrays
+    def forward(self, input: TensorLike) -> TensorOrArray:
+        return dropout_ops.dropout1d(input, self.p, self.training, self.inplace)
+
+    def extra_repr(self) -> str:
+        return f"p={self.p}, inplace={self.inplace}"
+
+
 class Dropout2d(Module):
     """Zeroes each 2-D channel with probability `p` when training."""
 

@@ -534,6 +534,40 @@ class LayerNorm(Module):
         return f"{self.normalized_shape}, eps={self.eps}, elementwise_affine={self.elementwise_affine}, bias={self.bias is not None}"
 
 
+class RMSNorm(Module):
+    """Divides by the root mean square of the last dimensions, then scales each element."""
+
+    weight: Parameter | Any
+
+    def __init__(
+        self,
+        normalized_shape: Sizes,
+        eps: float | None = None,
+        elementwise_affine: bool = True,
+        device: Device = None,
+        dtype: DType = None,
+    ) -> None:
+        super().__init__()
+        check_device(device)
+        normalized_shape = as_sizes(normalized_shape, "normalized_shape")
+        self.normalized_shape: Any = normalized_shape
+        self.eps = eps
+        self.elementwise_affine = elementwise_affine
+        self._set_parameter(
+            "weight", new_parameter(tuple(normalized_shape) if elementwise_affine else None, dtype)
+        )
+        self.reset_parameters()
+
+    def forward(self, x: TensorLike) -> TensorOrArray:
+        return normalization_ops.rms_norm(x, self.normalized_shape, self.weight, self.eps)
+
+    def reset_parameters(self) -> None:
+        plane_norm_routines.reset_affine(self.weight, None)
+
+    def extra_repr(self) -> str:
+        return f"{self.normalized_shape}, eps={self.eps}, elementwise_affine={self.elementwise_affine}"
+
+
 class LocalResponseNorm(Module):
     """Damps each element by the mean square of `size` neighbouring channels."""
 

@@ -42,6 +42,10 @@ if TYPE_CHECKING:
         threshold as threshold,
         threshold_ as threshold_,
     )
+    from .._ops.attention import (
+        multi_head_attention_forward as multi_head_attention_forward,
+        scaled_dot_product_attention as scaled_dot_product_attention,
+    )
     from .._ops.classification import (
         cross_entropy as cross_entropy,
         ctc_loss as ctc_loss,
@@ -168,6 +172,7 @@ else:
                 "threshold",
                 "threshold_",
             ],
+            ".._ops.attention": ["multi_head_attention_forward", "scaled_dot_product_attention"],
             ".._ops.classification": [
                 "cross_entropy",
                 "ctc_loss",

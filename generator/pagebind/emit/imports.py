@@ -8,7 +8,7 @@ import re
 import sys
 import textwrap
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 _FIRST_PARTY = "pagebind_runtime"
 _Import = ast.Import | ast.ImportFrom
@@ -25,7 +25,7 @@ def parse(text: str, path: str) -> ast.Module:
 def tidy_imports(text: str, path: str) -> str:
     """Tidies the header and `if TYPE_CHECKING:`. `import name as name` is a re-export, and always stays."""
     body = parse(text, path).body
-    used = set(_used_names(body))
+    used = _used_names(body)
     blocks = [
         node.body for node in body if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
     ]
@@ -53,14 +53,23 @@ def _sorted_block(run: list[ast.stmt], used: set[str]) -> str:
     return "\n\n".join("\n".join(_statement(*key, wanted[key]) for key in keys) for _, keys in sections)
 
 
-def _used_names(body: list[ast.stmt]) -> Iterator[str]:
-    for statement in body:
-        exports = isinstance(statement, ast.Assign) and ast.unparse(statement.targets[0]) == "__all__"
-        for node in ast.walk(statement):
-            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
-                yield node.id
-            elif exports and isinstance(node, ast.Constant):
-                yield str(node.value)
+def _used_names(nodes: Iterable[ast.AST]) -> set[str]:
+    """The global names that are read. A parameter hides its name in the function's body."""
+    used: set[str] = set()
+    pending = list(nodes)
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.Name):
+            if isinstance(node.ctx, ast.Load):
+                used.add(node.id)
+        elif isinstance(node, ast.FunctionDef):
+            used |= _used_names(node.body) - {item.arg for item in (*node.args.args, *node.args.kwonlyargs)}
+            pending += filter(None, [node.args, node.returns, *node.decorator_list])
+        elif isinstance(node, ast.Assign) and getattr(node.targets[0], "id", "") == "__all__":
+            used.update(ast.literal_eval(node.value))
+        else:
+            pending += ast.iter_child_nodes(node)
+    return used
 
 
 def _section(module: str) -> int:
