@@ -352,7 +352,8 @@ KERNEL int binary_cross_entropy_backward(
         const vec grad_i = v_load(grad + i);
         const vec input_i = v_load(input + i);
         const vec target_i = v_load(target + i);
-        const vec grad_input_i = grad_i * (input_i - target_i) / v_max(v_set(1e-12), (v_set(1.0) - input_i) * input_i);
+        const vec term_i = v_max(v_set(9.999999960041972e-13), (v_set(1.0) - input_i) * input_i);
+        const vec grad_input_i = grad_i * (input_i - target_i) / term_i;
         if (grad_input) v_store(grad_input + i, grad_input_i);
         if (grad_target) {
             const vec log_no_i = v_log1p(-input_i);
@@ -399,7 +400,8 @@ KERNEL int binary_cross_entropy_weight_backward(
         const vec input_i = v_load(input + i);
         const vec target_i = v_load(target + i);
         const vec term_i = grad_i * weight_i;
-        const vec grad_input_i = term_i * (input_i - target_i) / v_max(v_set(1e-12), (v_set(1.0) - input_i) * input_i);
+        const vec term2_i = v_max(v_set(9.999999960041972e-13), (v_set(1.0) - input_i) * input_i);
+        const vec grad_input_i = term_i * (input_i - target_i) / term2_i;
         if (grad_input) v_store(grad_input + i, grad_input_i);
         if (grad_target) {
             const vec log_no_i = v_log1p(-input_i);
@@ -635,15 +637,9 @@ KERNEL int kl_div_backward(
         const vec grad_i = v_load(grad + i);
         const vec target_i = v_load(target + i);
         const vec input_i = v_load(input + i);
-        const vec term_i = -grad_i;
-        const vec term2_i = term_i * target_i;
-        if (grad_input) v_store(grad_input + i, term2_i);
-        if (grad_target) {
-            const mask test_i = m_and(v_eq(target_i, v_set(0.0)), m_not(v_ne(target_i, target_i)));
-            const mask test2_i = m_not(test_i);
-            const vec term3_i = term_i * input_i + v_keep(test2_i, grad_i * v_log(target_i)) + v_keep(test2_i, grad_i * target_i / target_i);
-            v_store(grad_target + i, term3_i);
-        }
+        const vec term_i = -grad_i * target_i;
+        if (grad_input) v_store(grad_input + i, term_i);
+        if (grad_target) v_store(grad_target + i, grad_i * (v_log(target_i) + target_i / target_i - input_i));
     }
     return 0;
 }

@@ -197,7 +197,7 @@ _gelu_formula = formula(
 )
 
 
-def gelu(input: TensorLike, approximate: str = "none") -> TensorOrArray:
+def gelu(input: TensorLike, *, approximate: str = "none") -> TensorOrArray:
     """Weights each element by the normal distribution function, exact or in its `tanh` approximation."""
     if approximate not in ("none", "tanh"):
         raise RuntimeError(f"approximate must be 'none' or 'tanh', got {approximate!r}")

@@ -345,7 +345,7 @@ _kl_div_log_target_formula = formula(
 _kl_div_formula = formula(
     "kl_div",
     Kernel(_kernels.kl_div_forward, "rrw", 4),
-    Backward(_kernels.kl_div_backward, "rrrww", 6, saved=("input", "target"), gradients=("input", "target")),
+    Backward(_kernels.kl_div_backward, "rrrww", 5, saved=("input", "target"), gradients=("input", "target")),
     tensors=("input", "target"),
     mode="reduction",
 )

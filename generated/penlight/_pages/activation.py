@@ -734,7 +734,7 @@ class GELUImpl(GELUImplCloneable):
     @accepts_arrays
     def forward(self, input: TensorLike) -> TensorOrArray:
         options = self._read()
-        return activation_ops.gelu(input, options.approximate)
+        return activation_ops.gelu(input, approximate=options.approximate)
 
     def _describe(self) -> str:
         return "torch::nn::GELU()"
@@ -1394,7 +1394,7 @@ def gelu(input: TensorLike, options: GELUOptions) -> TensorOrArray: ...
 
 
 @overload
-def gelu(input: TensorLike, approximate: str = "none") -> TensorOrArray: ...
+def gelu(input: TensorLike, *, approximate: str = "none") -> TensorOrArray: ...
 
 
 def gelu(*args: Any, **kwargs: Any) -> Any:

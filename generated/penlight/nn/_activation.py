@@ -207,7 +207,7 @@ class GELU(Module):
 
     @accepts_arrays
     def forward(self, input: TensorLike) -> TensorOrArray:
-        return activation_ops.gelu(input, self.approximate)
+        return activation_ops.gelu(input, approximate=self.approximate)
 
     def extra_repr(self) -> str:
         return f"approximate={self.approximate!r}"
