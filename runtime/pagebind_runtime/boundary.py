@@ -122,6 +122,8 @@ def _leaves(values: Iterable[Any], found: list[Any]) -> list[Any]:
             _leaves(value, found)
         elif isinstance(value, dict):
             _leaves(value.values(), found)
+        elif getattr(type(value), "_holds_operands", False):
+            _leaves([value._cell()], found)
     return found
 
 
@@ -136,6 +138,9 @@ def _map(convert: Callable[[Any], Any], value: Any) -> Any:
         if hasattr(value, "_fields"):
             return tuple.__new__(type(value), items)
         return type(value)(items)
+    if getattr(type(value), "_holds_operands", False):  # a tuple or an optional of the pages' face
+        content = _map(convert, value._cell())
+        return value if content is value._cell() else value._wrap(content)
     if isinstance(value, dict):
         fields, assign = value, type(value).__setitem__
     elif hasattr(type(value), "__dataclass_fields__"):

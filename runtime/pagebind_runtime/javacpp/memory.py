@@ -6,6 +6,7 @@ A pointer never holds a bare address. It holds a `Block` and an index, so that e
 from __future__ import annotations
 
 import ctypes
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -23,7 +24,18 @@ class Block:
     parent's bytes under another type (`is_cast`).
     """
 
-    __slots__ = ("address", "cells", "closed", "is_cast", "kind", "parent", "raw", "storage", "stride")
+    __slots__ = (
+        "address",
+        "cells",
+        "closed",
+        "is_cast",
+        "kind",
+        "parent",
+        "raw",
+        "shared",
+        "storage",
+        "stride",
+    )
 
     def __init__(
         self,
@@ -46,6 +58,7 @@ class Block:
         self.parent = parent
         self.is_cast = is_cast
         self.closed = False
+        self.shared: list[weakref.ref[Any]] = []  # the pointers to it that a parent module holds
 
     @classmethod
     def of_objects(cls, cells: list[Any], kind: type) -> Block:
@@ -58,6 +71,9 @@ class Block:
 
     def close(self) -> None:
         if self.parent is None:
+            for reference in self.shared:
+                if (module := reference()) is not None:
+                    module._leave_parents()
             self.closed = True
             self.cells, self.raw, self.storage = (), None, None
         elif self.is_cast:

@@ -127,15 +127,15 @@ class Module(Core, Configured, Pointer):
         self._leave_parents()
         return super().offsetAddress(i)
 
-    def close(self) -> None:
-        """Frees this module and its aliases. One that is registered in a parent lives on there."""
-        self._leave_parents()
-        super().close()
-
     def _set_child(self, name: str, module: Core | None) -> None:
         super()._set_child(name, module)
-        if isinstance(module, Module):
-            module._parents = [*getattr(module, "_parents", ()), weakref.ref(self)]
+        if isinstance(module, Module) and module._block is not NULL:
+            parents = (
+                each for each in getattr(module, "_parents", ()) if each() is not None and each() is not self
+            )
+            module._parents = [*parents, weakref.ref(self)]
+            if not any(each() is module for each in module._block.shared):
+                module._block.shared.append(weakref.ref(module))
 
     def _leave_parents(self) -> None:
         """Before this pointer moves or closes, gives its parents one of their own, as a `shared_ptr` would."""

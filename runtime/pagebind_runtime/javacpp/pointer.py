@@ -307,7 +307,7 @@ class Pointer:
         self._point(NULL)
 
     def close(self) -> None:
-        """Frees the allocation, for all its aliases. On a reference to a field it does nothing."""
+        """Frees the allocation, for all its aliases. A field ignores it, and a parent keeps its child."""
         self._block.close()
 
     def deallocate(self, deallocate: bool = True) -> None:

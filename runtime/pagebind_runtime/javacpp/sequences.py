@@ -239,6 +239,7 @@ class Pair(Tuple):
     """A `std::pair`. Unpacking gives text as a `str`."""
 
     __slots__ = ()
+    _holds_operands = False
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         first, second = self._elements

@@ -209,6 +209,7 @@ class Optional(Value, Generic[T]):
     """Holds a value of `_element`, or nothing. None stands for nothing."""
 
     __slots__ = ()
+    _holds_operands: ClassVar[bool] = True
     _element: ClassVar[Type]
     _constructors: ClassVar[Sequence[Overload]] = ()
 
@@ -269,6 +270,7 @@ class Tuple(Value):
     """A fixed run of `_elements`. It unpacks like a Python tuple, which may stand for it."""
 
     __slots__ = ()
+    _holds_operands: ClassVar[bool] = True  # so arrays and Tensors convert inside it, as inside a tuple
     _elements: ClassVar[Sequence[Type]]
     _constructors: ClassVar[Sequence[Overload]] = ()
 

@@ -323,6 +323,7 @@ class Methods:
 
     # JavaCPP's spellings
     defined = conversion.defined
+    put = conversion.put
     scalar_type = conversion.scalar_type
     sizes = shapes.size
     item_bool = conversion.to_bool

@@ -85,6 +85,24 @@ def test_reset_keeps_the_dtype():
     assert (module.weight().tolist(), module.weight().dtype) == ([0.5] * 3, pl.float64)
 
 
+def test_data_members():
+    first, second = pl.LinearImpl(2, 1), pl.LinearImpl(pl.LinearOptions(2, 1).bias(False))
+    assert not second.bias().defined()
+    assert second.weight(first.weight()).weight() is first.parameters().get(0)
+    first.weight().put(pl.tensor([[1.0, 2.0]]))
+    assert second.forward(np.ones(2)).tolist() == [3.0]
+    assert first.bias(np.zeros(1, np.float32)).named_parameters().get("bias").requires_grad
+
+
+def test_arrays_convert_inside_the_pages_tuples():
+    class Swap(pl.Module):
+        def forward(self, pair):
+            assert isinstance(pair.get0(), pl.Tensor)
+            return pl.T_TensorTensor_T(pair.get1() + 1, pair.get0())
+
+    assert [type(part) for part in Swap()(pl.T_TensorTensor_T(X, X))] == [np.ndarray, np.ndarray]
+
+
 def test_casts():
     module = pl.ThresholdImpl(0.5, -2.0)
     base = pl.Module(module)
@@ -113,11 +131,11 @@ def test_an_array_of_modules():
         modules.position(2).is_training()
 
 
-@pytest.mark.parametrize("release", ["close", "setNull"])
+@pytest.mark.parametrize("release", [pl.Module.close, pl.Module.setNull, lambda m: pl.Pointer(m).close()])
 def test_a_parent_keeps_a_child_that_is_released(release):
     model, child = pl.SequentialImpl(), pl.ThresholdImpl(0.5, -2.0)
     model.push_back(child)
-    getattr(child, release)()
+    release(child)
     assert child.isNull()
     assert model.forward(X).tolist() == [-2.0, -2.0, 2.0]
 

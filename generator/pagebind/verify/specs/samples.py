@@ -81,8 +81,10 @@ class Samples:
             return python(self.of(cls.items[0]))
         if cls.kind == "dict":
             return python({"a": self.of(cls.items[1])})
-        # Options are most often valid at their defaults; anything else is more use when it is filled.
-        usable.sort(key=lambda each: len(each.params), reverse=cls.kind not in ("options", "optimizer"))
+        # What has settings is most often valid at their defaults; a container is more use when it is filled.
+        usable.sort(
+            key=lambda each: len(each.params), reverse=cls.kind not in ("options", "optimizer", "other")
+        )
         failure: Exception | None = None
         for constructor in usable:
             for arguments in self.arguments(constructor):

@@ -11,7 +11,7 @@ from ... import dtypes
 from ...dtypes import Array, DeviceLike, DTypeLike
 from ...quiet import quiet
 from ..core import Tensor
-from ..graph import record, tracks
+from ..graph import mark_changed, record, tracks
 from .calling import operation
 
 
@@ -84,6 +84,13 @@ def is_floating_point(input: Tensor) -> bool:
 
 def defined(input: Tensor) -> bool:
     return True
+
+
+def put(input: Tensor, x: Any) -> Tensor:
+    """C++'s assignment, as JavaCPP spells it: `input` takes the data of `x`, and stays the same object."""
+    input.data = x
+    mark_changed(input)
+    return input
 
 
 def scalar_type(input: Tensor) -> dtypes.dtype:
