@@ -4,6 +4,7 @@ from .archives import InputArchive, OutputArchive
 from .dicts import StringVector
 from .handles import AnyModule, AnyModuleVector, AnyValue, StringAnyModuleDict
 from .module import Module
+from .packed import pack_padded_sequence, pad_packed_sequence
 from .pointer import Pointer
 from .primitives import (
     BoolPointer,
@@ -85,5 +86,5 @@ __all__ = [
     "kHalf",
     "kInt",
     "kLong",
-    "kShort",
+    "kShort", "pack_padded_sequence", "pad_packed_sequence",
 ]

@@ -105,7 +105,7 @@ FUNCTIONS_ELSEWHERE = """
 """
 METHODS_ELSEWHERE = """
     cuda defined item_bool item_byte item_char item_double item_float item_int item_long item_short register_hook
-    retain_grad scalar_type sizes
+    put retain_grad scalar_type sizes
 """
 
 
