@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         OptimizerParamGroup as OptimizerParamGroup,
         OptimizerParamGroupVector as OptimizerParamGroupVector,
     )
+    from pagebind_runtime.javacpp.packed import PackedSequence as PackedSequence
     from pagebind_runtime.javacpp.public import *  # noqa: F403
     from pagebind_runtime.javacpp.standard import (
         DeviceOptional as DeviceOptional,
@@ -107,6 +108,8 @@ if TYPE_CHECKING:
         ScalarTypeOptional as ScalarTypeOptional,
         StringLongVector as StringLongVector,
         StringOptional as StringOptional,
+        T_PackedSequenceT_TensorTensor_T_T as T_PackedSequenceT_TensorTensor_T_T,
+        T_PackedSequenceTensor_T as T_PackedSequenceTensor_T,
         T_TensorT_TensorTensor_T_T as T_TensorT_TensorTensor_T_T,
         T_TensorTensor_T as T_TensorTensor_T,
         T_TensorTensor_TOptional as T_TensorTensor_TOptional,
@@ -817,6 +820,8 @@ else:
                 "ScalarTypeOptional",
                 "StringLongVector",
                 "StringOptional",
+                "T_PackedSequenceT_TensorTensor_T_T",
+                "T_PackedSequenceTensor_T",
                 "T_TensorT_TensorTensor_T_T",
                 "T_TensorTensor_T",
                 "T_TensorTensor_TOptional",
@@ -1396,6 +1401,7 @@ else:
                 "OptimizerParamGroup",
                 "OptimizerParamGroupVector",
             ],
+            "pagebind_runtime.javacpp.packed": ["PackedSequence"],
             "pagebind_runtime.javacpp.standard": [
                 "DeviceOptional",
                 "LongVector",

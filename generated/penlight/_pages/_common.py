@@ -10,6 +10,7 @@ from pagebind_runtime import javacpp as cpp
 from pagebind_runtime.arguments import TensorOrArray
 from pagebind_runtime.boundary import TensorLike
 from pagebind_runtime.javacpp.optimizers import OptimizerOptions
+from pagebind_runtime.javacpp.packed import PackedSequence
 from pagebind_runtime.javacpp.standard import LongVector, TensorVector
 
 
@@ -194,6 +195,15 @@ class RNNBaseMode(cpp.Variant):
     get3 = cpp.Getter[kRNN_RELU](3)
 
 
+class T_PackedSequenceTensor_T(cpp.Tuple):
+    """A tuple of torch::nn::utils::rnn::PackedSequence, tensor."""
+
+    _elements = (PackedSequence, cpp.OPERAND)
+
+    get0 = cpp.Getter[PackedSequence](0)
+    get1 = cpp.Getter[TensorOrArray](1)
+
+
 class T_TensorTensor_TOptional(cpp.Optional[T_TensorTensor_T]):
     """A value of type tuple<tensor, tensor>, or nothing."""
 
@@ -206,6 +216,15 @@ class T_TensorT_TensorTensor_T_T(cpp.Tuple):
     _elements = (cpp.OPERAND, T_TensorTensor_T)
 
     get0 = cpp.Getter[TensorOrArray](0)
+    get1 = cpp.Getter[T_TensorTensor_T](1)
+
+
+class T_PackedSequenceT_TensorTensor_T_T(cpp.Tuple):
+    """A tuple of torch::nn::utils::rnn::PackedSequence, tuple<tensor, tensor>."""
+
+    _elements = (PackedSequence, T_TensorTensor_T)
+
+    get0 = cpp.Getter[PackedSequence](0)
     get1 = cpp.Getter[T_TensorTensor_T](1)
 
 

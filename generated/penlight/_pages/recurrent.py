@@ -9,6 +9,7 @@ from pagebind_runtime import javacpp as cpp
 from pagebind_runtime.arguments import TensorOrArray, new_parameter
 from pagebind_runtime.boundary import TensorLike, accepts_arrays, converts_arrays
 from pagebind_runtime.javacpp.module import Module
+from pagebind_runtime.javacpp.packed import PackedSequence
 from pagebind_runtime.javacpp.standard import TensorVector
 from pagebind_runtime.module import Core
 from pagebind_runtime.tensor import Tensor
@@ -17,6 +18,8 @@ from .._routines import recurrent as recurrent_routines
 from ._common import (
     RNNBaseMode,
     RNNNonlinearity,
+    T_PackedSequenceT_TensorTensor_T_T,
+    T_PackedSequenceTensor_T,
     T_TensorT_TensorTensor_T_T,
     T_TensorTensor_T,
     T_TensorTensor_TOptional,
@@ -102,6 +105,14 @@ class RNNImplBase(RNNImplCloneable):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(RNNImplBase._constructors, args, kwargs)
+
+    def forward_with_packed_input(self, packed_input: Any, hx: TensorLike = None) -> T_PackedSequenceTensor_T:
+        return T_PackedSequenceTensor_T._wrap(
+            self._pages_forward_with_packed_input(
+                cpp.convert(PackedSequence, packed_input, "packed_input"),
+                cpp.convert(cpp.OPTIONAL_OPERAND, hx, "hx"),
+            )
+        )
 
     def all_weights(self) -> TensorVector:
         return TensorVector._wrap(self._pages_all_weights())
@@ -289,6 +300,18 @@ class LSTMImplBase(LSTMImplCloneable):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LSTMImplBase._constructors, args, kwargs)
+
+    def forward_with_packed_input(
+        self,
+        packed_input: Any,
+        hx_opt: T_TensorTensor_T | tuple[Any, ...] | T_TensorTensor_TOptional | None = None,
+    ) -> T_PackedSequenceT_TensorTensor_T_T:
+        return T_PackedSequenceT_TensorTensor_T_T._wrap(
+            self._pages_forward_with_packed_input(
+                cpp.convert(PackedSequence, packed_input, "packed_input"),
+                cpp.convert(T_TensorTensor_TOptional, hx_opt, "hx_opt"),
+            )
+        )
 
     def all_weights(self) -> TensorVector:
         return TensorVector._wrap(self._pages_all_weights())
@@ -480,6 +503,14 @@ class GRUImplBase(GRUImplCloneable):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(GRUImplBase._constructors, args, kwargs)
+
+    def forward_with_packed_input(self, packed_input: Any, hx: TensorLike = None) -> T_PackedSequenceTensor_T:
+        return T_PackedSequenceTensor_T._wrap(
+            self._pages_forward_with_packed_input(
+                cpp.convert(PackedSequence, packed_input, "packed_input"),
+                cpp.convert(cpp.OPTIONAL_OPERAND, hx, "hx"),
+            )
+        )
 
     def all_weights(self) -> TensorVector:
         return TensorVector._wrap(self._pages_all_weights())

@@ -177,6 +177,11 @@ class UnflattenImpl(UnflattenImplCloneable):
         options = self._read()
         return input.unflatten(options.dim, options.sizes)
 
+    def _reset(self) -> None:
+        options = self._read()
+        if options.dimname or options.namedshape:
+            raise NotImplementedError("tensors have no named dimensions: give dim and sizes")
+
     def _describe(self) -> str:
         options = self._read()
         return cpp.printed(
