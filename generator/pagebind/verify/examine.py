@@ -181,7 +181,7 @@ def _reproduction(scope: Scope) -> Iterator[str]:
         if not isinstance(value, np.ndarray):
             return value
         array = np.asarray(value, case.dtype if value.dtype.kind == "f" else None)
-        text = np.array2string(array, separator=", ", threshold=48, edgeitems=2, floatmode="unique")
+        text = np.array2string(array, separator=", ", threshold=24, edgeitems=2, formatter={"float": str})
         arrays.append(f"x{len(arrays)} = {' '.join(text.split())}  # {array.dtype}{list(array.shape)}")
         return Spelled(f"x{len(arrays) - 1}")
 

@@ -163,8 +163,17 @@ def strided(array: Array) -> Array:
 class Run:
     """A module or function of one side, set up for one case."""
 
-    def __init__(self, face: Face, subject: Subject, case: Case, arguments: Arguments) -> None:
+    def __init__(
+        self,
+        face: Face,
+        subject: Subject,
+        case: Case,
+        arguments: Arguments,
+        nudge: Callable[[Array], Array] = np.asarray,
+    ) -> None:
+        """`nudge` may move the state and the output's gradient, which are not among the arguments."""
         self._face, self._subject, self._case, self._arguments = face, subject, case, arguments
+        self._nudge = nudge
         self.outcome = Outcome()
         self.module: Any = None
         self._inputs: list[Any] = []
@@ -212,7 +221,8 @@ class Run:
                 values = current + noise
             else:
                 values = (2 * noise - 1) * math.sqrt(3 / max(1, math.prod(current.shape[1:])))
-            tensor.detach().copy_(face.tensor(np.asarray(values, np.float32).astype(current.dtype)))
+            moved = self._nudge(np.asarray(values, np.float32).astype(np.float64))
+            tensor.detach().copy_(face.tensor(moved.astype(current.dtype)))
 
     def _described(self, name: str, tensor: Any) -> str:
         array = self._face.array(tensor)
@@ -297,9 +307,9 @@ class Run:
         for name, output in outputs.items():
             if getattr(output, "requires_grad", False):
                 array = self.outcome.numbers["output", name]
-                weights = output_weights(self._case, name, array.shape).astype(array.dtype)
+                weights = self._nudge(output_weights(self._case, name, array.shape)).astype(array.dtype)
                 seeds.append((output, face.tensor(strided(weights) if self._case.strided else weights)))
-        if len(seeds) == 1:
+        if len(seeds) == 1 and self._case.strided:
             seeds[0][0].backward(seeds[0][1])
         elif seeds:
             total: Any = sum((output * weights).sum() for output, weights in seeds)
@@ -313,4 +323,4 @@ class Run:
 def output_weights(case: Case, name: str, shape: tuple[int, ...]) -> Array:
     """The gradient that backward starts from: of either sign, never near 0, and exact in both dtypes."""
     noise = generator(case.seed, name).random(shape)
-    return np.asarray(np.where(noise < 0.3, -0.5 - noise, 0.2 + noise), np.float32)
+    return np.asarray(np.where(noise < 0.3, -0.5 - noise, 0.2 + noise), np.float32).astype(np.float64)

@@ -85,6 +85,7 @@ class Makers:
                 self._sprinkle(array, (*_EDGES, *self._kinks), (3 * array.size + 3) // 4)
             case "huge":
                 self._sprinkle(array, _HUGE, (array.size + 1) // 2)
+                array *= self.uniform(1, 1.001, *shape)
             case "infinite":
                 self._sprinkle(array, (np.inf, -np.inf), 2)
             case "nan":

@@ -47,6 +47,8 @@ class TorchPairing(Pairing):
         super().__init__(package)
         self._torch = NnFace("torch")
         self.ours, self.oracle = self.nn, self._torch
+        # Its idle threads spin, and would take the cores from ours.
+        self._torch.library.set_num_threads(1)
 
     def covers(self, subject: Subject) -> bool:
         return True

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from pagebind.diagnostics import InputError
 from pagebind.verify.arguments import Case, Scope
 from pagebind.verify.closeness import relative_errors, rounding_noise, tolerance
 from pagebind.verify.faces import Face, Label, Outcome, Run
@@ -21,7 +20,7 @@ from pagebind.verify.statistics import compare_initial_state, compare_random_cal
 # Anything else, such as an AttributeError, is a stumble and not a check.
 _DELIBERATE = (ValueError, RuntimeError, TypeError, IndexError, AssertionError)
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
-_NUDGES = 3
+_NUDGES = 6
 
 
 class Trial:
@@ -134,7 +133,7 @@ class Trial:
             return np.where(stays, value, moved).view(type(value))
 
         subject, arguments = self._scope.subject, self._scope.arguments
-        runs = (Run(self._oracle, subject, self._oracle_case, arguments.map(nudge)) for _ in range(_NUDGES))
+        runs = (Run(self._oracle, subject, self._oracle_case, arguments.map(nudge), nudge) for _ in range(_NUDGES))
         return [run.observe() for run in runs]
 
 
