@@ -37,7 +37,7 @@ def look_up(
     norm_type: float,
     by_frequency: bool,
 ) -> Tensor:
-    rows, table = _rows_and_table(input, weight, max_norm, norm_type)
+    rows, table = _rows_and_table(input, weight, max_norm, norm_type, IndexError)
     padding, width = padding_row(padding_idx, len(table)), table.shape[1]
     output = empty((*input._data.shape, width), table.dtype)
     _kernels.gather_rows(rows.size, width, table, rows, output, width)
@@ -63,7 +63,7 @@ def look_up_bags(
     padding_idx: int | None,
 ) -> Tensor:
     starts = _bag_starts(input, offsets, include_last_offset)
-    rows, table = _rows_and_table(input, weight, max_norm, norm_type)
+    rows, table = _rows_and_table(input, weight, max_norm, norm_type, RuntimeError)
     shares = reals_like(sample_weights, "per_sample_weights", table, input._data.shape)
     count, width = len(starts) - 1, table.shape[1]
     kept = np.flatnonzero(rows[: starts[-1]] != padding_row(padding_idx, len(table)))
@@ -94,7 +94,7 @@ def look_up_bags(
 
 
 def _rows_and_table(
-    input: Tensor, weight: Tensor, max_norm: float | None, norm_type: float
+    input: Tensor, weight: Tensor, max_norm: float | None, norm_type: float, out_of_range: type[Exception]
 ) -> tuple[Array, Array]:
     rows, table = integers(input, "input").ravel(), reals(weight, "weight")
     if table.ndim != 2:
@@ -102,7 +102,7 @@ def _rows_and_table(
     # As unsigned numbers, negative indices are too large as well.
     if rows.size and rows.view(np.uint64).max() >= len(table):
         bad = rows[(rows < 0) | (rows >= len(table))][0]
-        raise IndexError(f"input holds the index {bad}, which is out of range for {len(table)} embeddings")
+        raise out_of_range(f"input holds the index {bad}, which is out of range for {len(table)} embeddings")
     if max_norm is None:
         return rows, table
     used = np.unique(rows)

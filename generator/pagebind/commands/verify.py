@@ -17,10 +17,11 @@ from pagebind.locations import Locations
 from pagebind.manifest import Manifest
 from pagebind.verify import report
 from pagebind.verify.comparison import select, stale_differences
-from pagebind.verify.examine import examine
-from pagebind.verify.oracles import Pairing, TorchPairing
+from pagebind.verify.libtorch import LibtorchPairing, build_oracle
+from pagebind.verify.oracles import TorchPairing
 from pagebind.verify.specs import verify_specs
 from pagebind.verify.subjects import subjects_of
+from pagebind.verify.workers import examine_all
 
 
 @click.command("verify", cls=GreedyCommand)
@@ -41,11 +42,15 @@ from pagebind.verify.subjects import subjects_of
 @click.option("--case", type=click.IntRange(0), metavar="NUMBER", help="Repeat one case of an earlier run.")
 def command(against: str, package: str, only: tuple[str, ...], seed: int, case: int | None) -> None:
     """Diff-test a generated package; exit 1 on a difference."""
-    inputs = Inputs.of_package(_manifest_of(package), Locations.find())
+    manifest = _manifest_of(package)
+    if manifest.backend != "kernels":
+        raise InputError.at(
+            Position("--package"), f"{package!r} is the libtorch back end, which is an oracle"
+        )
+    inputs = Inputs.of_package(manifest, Locations.find())
     if against == "specs":
         sys.exit(not _agrees_with_specs(inputs, package, only))
-    pairing = TorchPairing(package)
-    sys.exit(not _agrees_with_oracle(pairing, inputs, package, only, seed, case))
+    sys.exit(not _agrees_with_oracle(against, inputs, package, only, seed, case))
 
 
 def _manifest_of(package: str) -> Manifest:
@@ -66,12 +71,21 @@ def _agrees_with_specs(inputs: Inputs, package: str, only: tuple[str, ...]) -> b
 
 
 def _agrees_with_oracle(
-    pairing: Pairing, inputs: Inputs, package: str, only: tuple[str, ...], seed: int, case: int | None
+    against: str, inputs: Inputs, package: str, only: tuple[str, ...], seed: int, case: int | None
 ) -> bool:
-    everything = subjects_of(inputs.binding(package).selected, inputs.semantics)
-    covered = [subject for subject in everything if pairing.covers(subject)]
-    progress = tqdm(select(covered, only), disable=None, leave=False, unit=" modules")
-    results = [examine(subject, pairing, seed, case) for subject in progress]
+    binding = inputs.binding(package)
+    subjects = subjects_of(binding.selected, inputs.semantics)
+    covered = [subject for subject in subjects if against == "torch" or subject.is_module]
+    chosen = select(covered, only)
+    pairing = (
+        TorchPairing(package)
+        if against == "torch"
+        else LibtorchPairing(binding, build_oracle(inputs, package))
+    )
+    finished = tqdm(examine_all(chosen, pairing, seed, case), total=len(chosen), disable=None, leave=False)
+    results = [result for _, result in sorted(finished)]
+    if not only and case is None:
+        results += pairing.compare_the_rest()
     if case is not None and not any(result.cases or result.skipped or result.failures for result in results):
         raise InputError.at(Position("--case"), f"there is no case {case}")
     repeat = f"pagebind verify --against {pairing.name}"

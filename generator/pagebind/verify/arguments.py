@@ -106,8 +106,9 @@ class Scope:
     def _inputs(self) -> list[Any]:
         return arrays_in((self.arguments.positional, self.arguments.keywords))
 
-    def holds(self, condition: Snippet | None) -> bool:
+    def holds(self, condition: Snippet | None, **facts: object) -> bool:
         """Whether a `when` or `random` condition holds. One that does not apply to the case does not."""
+        self._values |= facts
         try:
             return condition is None or bool(self._evaluate(condition, "")[0])
         except UnmakeableError:
@@ -150,7 +151,7 @@ class Scope:
     def _evaluate(self, snippet: Snippet, stream: str) -> list[Any]:
         names = {name: self._read(name, snippet) for name in snippet.names if name not in MAKER_NAMES}
         if wanted := MAKER_NAMES.intersection(snippet.names):
-            makers = Makers(generator(self.case.seed, stream), self.case.values, self._kinks())
+            makers = Makers(generator(self.case.seed, stream), self._values_for(stream), self._kinks())
             names |= {name: getattr(makers, name) for name in wanted}
         try:
             values: list[Any] = eval(_compiled(snippet.text), {"__builtins__": {}, **names})
@@ -158,6 +159,11 @@ class Scope:
             message = f"{self.subject.name}: cannot evaluate {snippet.text}: {error}"
             raise UnmakeableError.at(snippet.position, message) from error
         return values
+
+    def _values_for(self, stream: str) -> Values:
+        """Data may be infinite or NaN. Weights, which a function takes after its data, never are."""
+        is_data = stream.isdecimal() if self.subject.is_module else stream == "0"
+        return self.case.values if is_data or self.case.values not in ("infinite", "nan") else "plain"
 
     def _kinks(self) -> list[float]:
         """A function tends to bend at the value of an option."""

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import warnings
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
@@ -14,8 +14,8 @@ from pagebind.verify.arguments import Case, Scope, UnmakeableError
 from pagebind.verify.cases import derive_cases, simpler_cases
 from pagebind.verify.faces import InexpressibleError
 from pagebind.verify.findings import Failure, Finding, Result
-from pagebind.verify.makers import Deferred, map_leaves
 from pagebind.verify.oracles import Pairing
+from pagebind.verify.reproduction import reproduction
 from pagebind.verify.subjects import Subject
 from pagebind.verify.trial import Trial
 
@@ -23,13 +23,32 @@ _MOST_FAILURES = 4
 _MOST_SHRINKS = 120
 
 
-def examine(subject: Subject, pairing: Pairing, seed: int = 0, only_case: int | None = None) -> Result:
+def examine(
+    subject: Subject,
+    pairing: Pairing,
+    seed: int = 0,
+    only_case: int | None = None,
+    on_case: Callable[[int], object] = int,
+) -> Result:
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
         try:
-            return _Examination(subject, pairing).run(seed, only_case)
+            return _Examination(subject, pairing, on_case).run(seed, only_case)
         except InputError as error:
             return Result(subject.name, faults=error.diagnostics)
+
+
+def crashed(subject: Subject, pairing: Pairing, seed: int, number: int, cause: str) -> Result:
+    """The result of an examination that ended its process in the case `number`, or with -1 before any."""
+    finding = Finding("refusal", f"the process ended with {cause}", "may have crashed", "may have crashed")
+    if number < 0:
+        return Result(subject.name, failures=[Failure(finding)])
+
+    def scope_of(case: Case) -> Scope:
+        return Scope(subject, case, pairing.nn.compute)
+
+    lines = reproduction(scope_of(derive_cases(subject, seed, scope_of)[number]))
+    return Result(subject.name, failed=1, failures=[Failure(finding, number, tuple(lines))])
 
 
 def declared_differences(subject: Subject, oracle: str) -> list[Difference]:
@@ -37,16 +56,17 @@ def declared_differences(subject: Subject, oracle: str) -> list[Difference]:
 
 
 class _Examination:
-    def __init__(self, subject: Subject, pairing: Pairing) -> None:
-        self._subject, self._pairing = subject, pairing
+    def __init__(self, subject: Subject, pairing: Pairing, on_case: Callable[[int], object]) -> None:
+        self._subject, self._pairing, self._on_case = subject, pairing, on_case
         self._gaps = [gap for gap in subject.section.gaps if gap.oracle == pairing.name]
         self._differences = declared_differences(subject, pairing.name)
         self._result = Result(subject.name)
 
     def run(self, seed: int, only_case: int | None) -> Result:
         subject, pairing, result = self._subject, self._pairing, self._result
-        if whole := next((gap for gap in self._gaps if gap.when is None), None):
-            self._note_gap(whole)
+        whole = (gap.reason for gap in self._gaps if gap.when is None)
+        if reason := pairing.why_absent(subject) or next(whole, None):
+            result.notes.append(f"skipped: {reason}")
             return result
         present = [face.has(subject) for face in (pairing.ours, pairing.oracle)]
         if not all(present):
@@ -68,6 +88,8 @@ class _Examination:
         for call in own:
             if call.text in refusals and refusals[call.text] is None:
                 raise InputError.at(call.position, f"{subject.name}: the oracle accepts `{call.text}`")
+        if not result.cases:
+            raise InputError.at(subject.section.position, f"{subject.name}: no case fits its page")
         if subject.unvaried:
             result.notes.append(f"never given: {', '.join(subject.unvaried)}")
         return result
@@ -79,15 +101,12 @@ class _Examination:
         pairing = self._pairing
         return Trial(scope, pairing.ours, pairing.oracle, same_exceptions=pairing.same_exceptions)
 
-    def _note_gap(self, gap: Gap) -> None:
-        if (note := f"skipped: {gap.reason}") not in self._result.notes:
-            self._result.notes.append(note)
-
     def _try_all(self, cases: list[Case]) -> dict[str, Exception | None]:
         """For each line of inputs, the oracle's first refusal if it accepted no case."""
         result = self._result
         refusals: dict[str, Exception | None] = {}
         for case in cases:
+            self._on_case(case.seed[1])
             scope = self._scope(case)
             try:
                 _ = scope.arguments
@@ -95,8 +114,7 @@ class _Examination:
                 if case.must_refuse or not (case.sizes or case.options or case.values != "plain"):
                     raise
                 continue
-            if gap := self._gap(scope):
-                self._note_gap(gap)
+            if self._gap(scope):
                 result.skipped += 1
                 continue
             trial = self._trial(scope)
@@ -120,8 +138,9 @@ class _Examination:
         return next((gap for gap in self._gaps if scope.holds(gap.when)), None)
 
     def _is_declared(self, finding: Finding, scope: Scope | None) -> bool:
+        facts = {"error": finding.error, "overflow": finding.overflow, "accepted": finding.accepted}
         for difference in self._differences:
-            applies = scope.holds(difference.when) if scope else difference.when is None
+            applies = scope.holds(difference.when, **facts) if scope else difference.when is None
             if finding.aspect in difference.in_ and applies:
                 if difference not in self._result.declared:
                     self._result.declared.append(difference)
@@ -135,7 +154,7 @@ class _Examination:
             return
         number = scope.case.seed[1]
         scope, finding = self._shrunk(scope, finding)
-        failures.append(Failure(finding, number, tuple(_reproduction(scope))))
+        failures.append(Failure(finding, number, tuple(reproduction(scope))))
 
     def _shrunk(self, scope: Scope, finding: Finding) -> tuple[Scope, Finding]:
         candidates = simpler_cases(scope.case, scope)
@@ -159,41 +178,4 @@ class _Examination:
 def _kind(finding: Finding) -> tuple[object, ...]:
     if finding.aspect == "refusal":
         return finding.ours.partition(":")[0], finding.theirs.partition(":")[0]
-    return finding.aspect, finding.ours in ("nan", "inf", "-inf") or finding.theirs in ("nan", "inf", "-inf")
-
-
-def _reproduction(scope: Scope) -> Iterator[str]:
-    """The case as a call, then the values of its arrays."""
-    case, arguments, subject = scope.case, scope.arguments, scope.subject
-    arrays: list[str] = []
-
-    class Spelled(str):
-        def __repr__(self) -> str:
-            return str(self)
-
-    def listed(args: Any, keywords: Any) -> str:
-        return ", ".join([*map(repr, args), *(f"{name}={value!r}" for name, value in keywords.items())])
-
-    def spell(value: Any) -> Any:
-        if isinstance(value, Deferred):
-            call = "" if value.args is None else f"({listed(value.args, value.kwargs)})"
-            return Spelled(".".join(value.path) + call)
-        if not isinstance(value, np.ndarray):
-            return value
-        array = np.asarray(value, case.dtype if value.dtype.kind == "f" else None)
-        text = np.array2string(array, separator=", ", threshold=24, edgeitems=2, formatter={"float": str})
-        arrays.append(f"x{len(arrays)} = {' '.join(text.split())}  # {array.dtype}{list(array.shape)}")
-        return Spelled(f"x{len(arrays) - 1}")
-
-    options, positional, keywords = map_leaves(
-        spell, (arguments.options, arguments.positional, arguments.keywords)
-    )
-    target = subject.name
-    if subject.is_module:
-        target += f"({listed(options.pop('args', ()), options)}){'' if case.training else '.eval()'}"
-        target += "" if arguments.method == "forward" else f".{arguments.method}"
-    manner = [case.dtype, *["strided"] * case.strided, *[f"as {case.style}"] * (case.style != "tensors")]
-    manner += [f"{case.values} values"] * (case.values != "plain")
-    manner += [f"input {case.damage[0]} has {case.damage[1]}"] if case.damage else []
-    yield f"{target}({listed(positional, keywords)})  # {', '.join(manner)}"
-    yield from arrays
+    return finding.aspect, finding.overflow, finding.accepted, finding.error < math.inf

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,12 +18,19 @@ class Finding:
     what: str
     ours: str
     theirs: str
+    error: float = math.inf
+    """Relative, between numbers."""
+    overflow: bool = False
+    """The oracle's number is infinite or NaN."""
+    accepted: bool = False
+    """We accept what the oracle refuses."""
 
     @classmethod
     def of_numbers(cls, aspect: Aspect, what: str, ours: Array, theirs: Array, errors: Array) -> Finding:
         worst = np.unravel_index(np.argmax(errors), errors.shape)
         place = f" at {[int(index) for index in worst]}" if worst else ""
-        return cls(aspect, f"{what}{place}", str(ours[worst]), str(theirs[worst]))
+        error, overflow = float(errors[worst]), not np.isfinite(theirs[worst])
+        return cls(aspect, f"{what}{place}", str(ours[worst]), str(theirs[worst]), error, overflow)
 
 
 @dataclass(frozen=True)

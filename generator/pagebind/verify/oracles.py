@@ -12,7 +12,7 @@ from pagebind.diagnostics import InputError, Position
 from pagebind.semantics.entries import ModuleEntry
 from pagebind.semantics.verification import Oracle
 from pagebind.verify.faces import Face, NnFace
-from pagebind.verify.findings import Finding
+from pagebind.verify.findings import Finding, Result
 from pagebind.verify.subjects import Subject
 
 
@@ -29,12 +29,16 @@ class Pairing(ABC):
         self.nn = NnFace(package)
 
     @abstractmethod
-    def covers(self, subject: Subject) -> bool:
-        """Whether the face has things of this kind."""
-
-    @abstractmethod
     def compare_declarations(self, subject: Subject) -> Iterator[Finding]:
         """Differences that need no case to show."""
+
+    def why_absent(self, subject: Subject) -> str | None:
+        """Why the oracle lacks it, where something other than its `verify` section says so."""
+        return None
+
+    def compare_the_rest(self) -> list[Result]:
+        """What belongs to no subject."""
+        return []
 
 
 class TorchPairing(Pairing):
@@ -49,9 +53,6 @@ class TorchPairing(Pairing):
         self.ours, self.oracle = self.nn, self._torch
         # Its idle threads spin, and would take the cores from ours.
         self._torch.library.set_num_threads(1)
-
-    def covers(self, subject: Subject) -> bool:
-        return True
 
     def compare_declarations(self, subject: Subject) -> Iterator[Finding]:
         ours, theirs = self.nn.find(subject), self._torch.find(subject)

@@ -27,6 +27,8 @@ def _verdict(result: Result) -> Iterator[str]:
         yield f"DIFFERS in {_counted(result.failed, 'case')}" if result.failed else "DIFFERS"
     elif result.cases:
         yield "ok"
+    if result.skipped:
+        yield f"{_counted(result.skipped, 'case')} skipped in declared gaps"
     if result.declared:
         yield _counted(len(result.declared), "declared difference")
 
@@ -42,7 +44,8 @@ def failures(results: Sequence[Result], package: str, oracle: str, command: str)
                 yield f"  {side + ':':<{width}} " + text.replace("\n", "\n" + " " * (width + 3))
             yield from (f"    {line}" for line in failure.reproduction)
             case = "" if failure.case_number is None else f" --case {failure.case_number}"
-            yield f"  repeat: {command} --only {result.name}{case}"
+            only = f" --only {result.name}" if result.name.isidentifier() else ""
+            yield f"  repeat: {command}{only}{case}"
 
 
 def stale(differences: Sequence[Difference]) -> Iterator[str]:

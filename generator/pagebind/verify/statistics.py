@@ -8,9 +8,9 @@ import numpy as np
 
 from pagebind.semantics.verification import Aspect
 from pagebind.verify.closeness import relative_errors, same_distribution, tolerance
-from pagebind.verify.faces import Outcome, Run
 from pagebind.verify.findings import Finding
 from pagebind.verify.makers import Array
+from pagebind.verify.run import Outcome, Run
 
 _CALLS = 80
 _SAMPLE = 1500

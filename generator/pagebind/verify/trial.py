@@ -12,9 +12,10 @@ import numpy as np
 
 from pagebind.verify.arguments import Case, Scope
 from pagebind.verify.closeness import relative_errors, rounding_noise, tolerance
-from pagebind.verify.faces import Face, Label, Outcome, Run
+from pagebind.verify.faces import Face, Label
 from pagebind.verify.findings import Finding
 from pagebind.verify.makers import Array, generator
+from pagebind.verify.run import Outcome, Run
 from pagebind.verify.statistics import compare_initial_state, compare_random_calls
 
 # Anything else, such as an AttributeError, is a stumble and not a check.
@@ -51,12 +52,12 @@ class Trial:
             return
         facts = list(_compare_facts(actual, expected))
         yield from facts
-        if any(finding.aspect != "printing" for finding in facts):
+        if any(finding.aspect in ("state", "output") for finding in facts):
             return
         if actual.backward_failure and not expected.backward_failure:
             yield Finding("gradient", "backward", _spelled(actual.backward_failure), "runs")
         elif expected.backward_failure and self._case.thorough and not actual.backward_failure:
-            yield Finding("gradient", "backward", "runs", _spelled(expected.backward_failure))
+            yield Finding("gradient", "backward", "runs", _spelled(expected.backward_failure), accepted=True)
         if not is_random:
             yield from self._compare_numbers(actual, expected)
         elif self._case.thorough:
@@ -87,7 +88,7 @@ class Trial:
             is_strict = self._case.must_refuse and self._same_exceptions
             if isinstance(ours, kind if is_strict else (kind, *_DELIBERATE)):
                 return
-        yield Finding("refusal", "the call", _spelled(ours), _spelled(theirs))
+        yield Finding("refusal", "the call", _spelled(ours), _spelled(theirs), accepted=ours is None)
 
     def _compare_numbers(self, actual: Outcome, expected: Outcome) -> Iterator[Finding]:
         limit = tolerance(self._case.dtype)
@@ -101,15 +102,20 @@ class Trial:
             errors = relative_errors(ours, theirs)
             if errors.max() > limit and theirs.dtype.kind == "f":
                 errors = np.minimum(errors, self._errors_beyond_noise(label, ours, theirs))
-            if errors.max() > limit:
-                yield Finding.of_numbers(*label, ours, theirs, errors)
-            else:
-                self.worst = max(self.worst, float(errors.max()))
+            # Apart, so that a declared overflow does not excuse the other elements.
+            for part in (np.where(np.isfinite(theirs), errors, 0), np.where(np.isfinite(theirs), 0, errors)):
+                if part.max() > limit:
+                    yield Finding.of_numbers(*label, ours, theirs, part)
+                else:
+                    self.worst = max(self.worst, float(part.max()))
 
     def _errors_beyond_noise(self, label: Label, ours: Array, theirs: Array) -> Array:
         """Against the oracle's float64 result, less what the oracle's own rounding shows to be unavoidable."""
         exact = self._exact.numbers.get(label, theirs)
         roundings = [theirs, *(outcome.numbers.get(label, theirs) for outcome in self._nudged)]
+        if self._case.dtype == "float64":
+            # There is no wider result to show the oracle's error, so scale down the one it makes in float32.
+            roundings.append(exact + (self._single.numbers.get(label, exact) - exact) * 2.0**-29)
         noise = rounding_noise(exact, roundings, per_element=self._case.values not in ("plain", "wide"))
         errors = relative_errors(ours, exact, noise)
         return np.where(ours == exact.astype(ours.dtype), 0.0, errors)
@@ -117,6 +123,10 @@ class Trial:
     @functools.cached_property
     def _exact(self) -> Outcome:
         return self._run(self._oracle, replace(self._oracle_case, dtype="float64")).observe()
+
+    @functools.cached_property
+    def _single(self) -> Outcome:
+        return self._run(self._oracle, replace(self._oracle_case, dtype="float32")).observe()
 
     @functools.cached_property
     def _nudged(self) -> list[Outcome]:
@@ -133,7 +143,9 @@ class Trial:
             return np.where(stays, value, moved).view(type(value))
 
         subject, arguments = self._scope.subject, self._scope.arguments
-        runs = (Run(self._oracle, subject, self._oracle_case, arguments.map(nudge), nudge) for _ in range(_NUDGES))
+        runs = (
+            Run(self._oracle, subject, self._oracle_case, arguments.map(nudge), nudge) for _ in range(_NUDGES)
+        )
         return [run.observe() for run in runs]
 
 
