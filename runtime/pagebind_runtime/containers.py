@@ -202,8 +202,7 @@ def _as_parameter(value: Any) -> Any:
 def _describe(parameter: Tensor | None, as_list: bool) -> str:
     if parameter is None:
         return "Object of type: NoneType"
-    legacy = {"float32": "Float", "float64": "Double", "int64": "Long"}.get(parameter.dtype.name)
-    kind = parameter.dtype if as_list or legacy is None else f"penlight.{legacy}Tensor"
+    kind = parameter.dtype if as_list else parameter.type()
     return f"Parameter containing: [{kind} of size {'x'.join(map(str, parameter.shape))}]"
 
 

@@ -36,6 +36,9 @@ class Size(tuple[int, ...]):
             return Size(tuple.__getitem__(self, index))
         return tuple.__getitem__(self, index)
 
+    def __add__(self, other: tuple[int, ...]) -> Size:  # type: ignore[override]
+        return Size((*self, *other)) if isinstance(other, tuple) else NotImplemented
+
     def __repr__(self) -> str:
         return f"penlight.Size({list(self)})"
 
@@ -75,6 +78,14 @@ class Tensor(Methods):
     @property
     def ndim(self) -> int:
         return self._data.ndim
+
+    @property
+    def itemsize(self) -> int:
+        return self._data.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        return self._data.nbytes
 
     @property
     def dtype(self) -> dtypes.dtype:

@@ -81,6 +81,7 @@ class Methods:
     cuda = conversion.cuda
     data_ptr = conversion.data_ptr
     element_size = conversion.element_size
+    is_complex = conversion.is_complex
     is_floating_point = conversion.is_floating_point
     item = conversion.item
     item_float = conversion.item_float

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
@@ -13,6 +13,10 @@ from ...quiet import quiet
 from ..core import Tensor
 from ..graph import mark_changed, record, tracks
 from .calling import operation
+from .operands import copy_as
+
+_OLDER_NAMES = {"uint8": "Byte", "int8": "Char", "int16": "Short", "int32": "Int", "int64": "Long"}
+_OLDER_NAMES |= {"float16": "Half", "float32": "Float", "float64": "Double"}
 
 
 def _copy(input: Tensor, output: Array) -> Tensor:
@@ -21,7 +25,7 @@ def _copy(input: Tensor, output: Array) -> Tensor:
 
 @operation
 def clone(input: Tensor) -> Tensor:
-    return _copy(input, input._data.copy("K" if input._data.flags.writeable else "C"))
+    return _copy(input, copy_as(input._data, input._data.dtype))
 
 
 def contiguous(input: Tensor) -> Tensor:
@@ -41,7 +45,7 @@ def to(
     target = input._data.dtype if chosen is None else dtypes.to_numpy(chosen)
     if target == input._data.dtype and not copy:
         return input
-    return _copy(input, quiet().run(input._data.astype, target))
+    return _copy(input, quiet().run(copy_as, input._data, target))
 
 
 def chosen_dtype(targets: tuple[Any, ...], device: DeviceLike, dtype: DTypeLike | None) -> DTypeLike | None:
@@ -65,8 +69,16 @@ def type_as(input: Tensor, other: Tensor) -> Tensor:
     return to(input, other)
 
 
-def cast_type(input: Tensor, dtype: DTypeLike) -> Tensor:
-    return to(input, dtype=dtype)
+@overload
+def cast_type(input: Tensor) -> str: ...
+@overload
+def cast_type(input: Tensor, dtype: DTypeLike) -> Tensor: ...
+def cast_type(input: Tensor, dtype: DTypeLike | None = None) -> Tensor | str:
+    """A cast; or with no argument, the name of the tensor's type in PyTorch's older spelling."""
+    if dtype is not None:
+        return to(input, dtype=dtype)
+    name = input.dtype.name
+    return f"penlight.{_OLDER_NAMES.get(name, name.title())}Tensor"
 
 
 def itself(input: Tensor) -> Tensor:
@@ -80,6 +92,10 @@ def cuda(input: Tensor, *args: object, **kwargs: object) -> Tensor:
 @operation
 def is_floating_point(input: Tensor) -> bool:
     return input._data.dtype.kind == "f"
+
+
+def is_complex(input: Tensor) -> bool:
+    return False
 
 
 def defined(input: Tensor) -> bool:

@@ -25,8 +25,13 @@ def array_of(value: Any) -> Array:
     return value._data if isinstance(value, Tensor) else native_array(value)
 
 
+def copy_as(array: Array, dtype: NumpyDType) -> Array:
+    """Keeps the order of the dimensions, except for an expanded array, whose repeats NumPy would put innermost."""
+    return array.astype(dtype, "C" if 0 in array.strides else "K")
+
+
 def floating(array: Array) -> Array:
-    return array if array.dtype.kind == "f" else array.astype(dtypes.to_numpy(None))
+    return array if array.dtype.kind == "f" else copy_as(array, dtypes.to_numpy(None))
 
 
 def contiguous(array: Array) -> Array:
@@ -69,7 +74,8 @@ def result_dtype(*values: Any) -> NumpyDType:
 
 
 def cast(value: Any, dtype: NumpyDType) -> Array:
-    return np.asarray(value._data if isinstance(value, Tensor) else value).astype(dtype, copy=False)
+    array = np.asarray(value._data if isinstance(value, Tensor) else value)
+    return array if array.dtype == dtype else copy_as(array, dtype)
 
 
 def pair(first: Any, second: Any, as_float: bool = False) -> tuple[Any, Any]:
