@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from pagebind.diagnostics import Diagnostic, Position, raise_if_any
 from pagebind.semantics.code import Code, Expression, Text
 from pagebind.semantics.formula import FormulaKeys
+from pagebind.semantics.libtorch import LibtorchEntry
 from pagebind.semantics.methods import TENSOR, Check as Check, Method as Method, signature_and_checks
 from pagebind.semantics.pages import PagesSection
 from pagebind.semantics.schema import INLINE
-from pagebind.semantics.libtorch import LibtorchEntry
 from pagebind.semantics.signature import Annotation, Signature
 from pagebind.semantics.verification import Verification
 

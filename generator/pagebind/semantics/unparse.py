@@ -31,7 +31,9 @@ class _Strings(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         match node:
-            case ast.Call(args=[ast.GeneratorExp() as only], keywords=[]):  # it needs no parentheses of its own
+            case ast.Call(
+                args=[ast.GeneratorExp() as only], keywords=[]
+            ):  # it needs no parentheses of its own
                 node.args = [ast.Name(ast.unparse(only)[1:-1])]
         return node
 
