@@ -3,9 +3,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
-from pagebind_runtime.arguments import Sizes, TensorOrArray
+from pagebind_runtime.arguments import Sizes, TensorOrArray, expand_sizes
 from pagebind_runtime.boundary import TensorLike, converts_arrays
 from pagebind_runtime.formula import Backward, Kernel, formula
 from pagebind_runtime.kernels import load
@@ -223,7 +224,15 @@ def lp_pool1d(
     ceil_mode: bool = False,
 ) -> TensorOrArray:
     """The root of the sum of each 1-D window's powers, for the exponent `norm_type`."""
-    return pooling_routines.pool_norms(1, input, norm_type, kernel_size, stride, ceil_mode)
+    if norm_type == 0:
+        raise ValueError("norm_type must not be zero")
+    if math.isinf(norm_type):
+        sign = math.copysign(1, norm_type)
+        return pooling_routines.pool_maxima(
+            1, input.abs() * sign, kernel_size, stride, 0, 1, ceil_mode, False
+        ) * sign
+    means = pooling_routines.pool_averages(1, input.pow(norm_type), kernel_size, stride, 0, ceil_mode, True)
+    return root_of_sum(means, math.prod(expand_sizes(kernel_size, 1, "kernel_size")), 1 / norm_type)
 
 
 @converts_arrays
@@ -235,7 +244,15 @@ def lp_pool2d(
     ceil_mode: bool = False,
 ) -> TensorOrArray:
     """The root of the sum of each 2-D window's powers, for the exponent `norm_type`."""
-    return pooling_routines.pool_norms(2, input, norm_type, kernel_size, stride, ceil_mode)
+    if norm_type == 0:
+        raise ValueError("norm_type must not be zero")
+    if math.isinf(norm_type):
+        sign = math.copysign(1, norm_type)
+        return pooling_routines.pool_maxima(
+            2, input.abs() * sign, kernel_size, stride, 0, 1, ceil_mode, False
+        ) * sign
+    means = pooling_routines.pool_averages(2, input.pow(norm_type), kernel_size, stride, 0, ceil_mode, True)
+    return root_of_sum(means, math.prod(expand_sizes(kernel_size, 2, "kernel_size")), 1 / norm_type)
 
 
 @converts_arrays
@@ -247,7 +264,15 @@ def lp_pool3d(
     ceil_mode: bool = False,
 ) -> TensorOrArray:
     """The root of the sum of each 3-D window's powers, for the exponent `norm_type`."""
-    return pooling_routines.pool_norms(3, input, norm_type, kernel_size, stride, ceil_mode)
+    if norm_type == 0:
+        raise ValueError("norm_type must not be zero")
+    if math.isinf(norm_type):
+        sign = math.copysign(1, norm_type)
+        return pooling_routines.pool_maxima(
+            3, input.abs() * sign, kernel_size, stride, 0, 1, ceil_mode, False
+        ) * sign
+    means = pooling_routines.pool_averages(3, input.pow(norm_type), kernel_size, stride, 0, ceil_mode, True)
+    return root_of_sum(means, math.prod(expand_sizes(kernel_size, 3, "kernel_size")), 1 / norm_type)
 
 
 @converts_arrays

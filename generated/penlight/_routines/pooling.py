@@ -18,7 +18,6 @@ from pagebind_runtime.operands import array_of, integers, unconverted_reals
 from pagebind_runtime.random import stream
 from pagebind_runtime.tensor import Tensor, wrap
 
-from .._ops.pooling import root_of_sum
 from .._routines.windows import Windows, adaptive_windows, fractional_windows, sliding_windows
 
 _kernels = load(__package__, "pooling")
@@ -75,22 +74,6 @@ def adapt_maxima(
 def adapt_averages(rank: int, input: TensorLike, output_size: int | Sequence[int | None]) -> TensorOrArray:
     x = _planes(input, rank, needs_channels=False)
     return _averages(input, x, _adaptive(x.shape[-rank:], output_size))
-
-
-def pool_norms(
-    rank: int, input: Tensor, norm_type: float, kernel_size: Sizes, stride: Sizes | None, ceil_mode: bool
-) -> Tensor:
-    if norm_type == 0:
-        raise ValueError("norm_type must not be zero")
-    if math.isinf(norm_type):
-        sign = math.copysign(1, norm_type)
-        extremes: Tensor = pool_maxima(rank, input.abs() * sign, kernel_size, stride, 0, 1, ceil_mode, False)
-        return extremes * sign
-    means = pool_averages(rank, input.pow(norm_type), kernel_size, stride, 0, ceil_mode, True)
-    norms: Tensor = root_of_sum(
-        means, math.prod(expand_sizes(kernel_size, rank, "kernel_size")), 1 / norm_type
-    )
-    return norms
 
 
 def pool_fractions(
