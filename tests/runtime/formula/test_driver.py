@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import penlight
+from pagebind_runtime.tensor.engine import sum_to_shape
 from penlight.nn import functional as F
 from support.formulas import gradients
 
@@ -37,7 +38,20 @@ LAYOUTS = {
     "unaligned": unaligned,
     "read_only": read_only,
 }
-SHAPES = [(1,), (7,), (8,), (9,), (3, 5), (0, 4), (4, 0), (1025,), (2, 3, 700), (2, 5000), (600, 129), (901, 40)]
+SHAPES = [
+    (1,),
+    (7,),
+    (8,),
+    (9,),
+    (3, 5),
+    (0, 4),
+    (4, 0),
+    (1025,),
+    (2, 3, 700),
+    (2, 5000),
+    (600, 129),
+    (901, 40),
+]
 
 
 @pytest.fixture
@@ -140,6 +154,7 @@ def test_long_sums_stay_accurate():
 def test_a_reduced_loss_allocates_nothing_that_grows_with_its_input():
     script = """
 import resource, numpy as np
+from pagebind_runtime.tensor.engine import sum_to_shape
 from penlight.nn import functional as F
 def run(rows):
     x, y = np.broadcast_to(np.float32(0.25), (rows, 128)), np.broadcast_to(np.ones(128, ">f8"), (rows, 128))
@@ -161,3 +176,32 @@ def test_calls_keep_no_references():
         with pytest.raises(RuntimeError):
             F.binary_cross_entropy(x, tensor)
     assert list(map(sys.getrefcount, watched)) == before
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_mixes_of_layout_and_broadcasting(seed):
+    random = np.random.default_rng(seed)
+
+    def operand(shape):
+        shape = [size if random.random() < 0.75 else 1 for size in shape][random.integers(2) :]
+        order = random.permutation(len(shape)) if random.random() < 0.5 else np.arange(len(shape))
+        array = random.standard_normal([shape[axis] for axis in order]).transpose(np.argsort(order))
+        return (
+            LAYOUTS[random.choice(["strided", "sliced", "reversed"])](array)
+            if random.random() < 0.3
+            else array
+        )
+
+    for _ in range(25):
+        shape = random.choice([0, 1, 2, 3, 5, 8, 32, 40], random.integers(2, 5), p=[0.02, *[0.14] * 7])
+        x, y = operand(shape), operand(shape)
+        whole = [array.copy() for array in np.broadcast_arrays(x, y)]
+        dim = int(random.integers(whole[0].ndim))
+        for function in (
+            lambda x, y: F.kl_div(x, y, reduction="none", log_target=True),
+            lambda x, y: F.kl_div(x, y, reduction="sum", log_target=True),
+            lambda x, y, dim=dim: F.cosine_similarity(x, y, dim),
+        ):
+            assert_allclose(function(x, y), function(*whole), rtol=1e-11, strict=True)
+            for found, full in zip(gradients(function, x, y), gradients(function, *whole), strict=True):
+                assert_allclose(found, sum_to_shape(full, found.shape), rtol=1e-10, atol=1e-10)
