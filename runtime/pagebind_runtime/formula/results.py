@@ -43,9 +43,20 @@ class Results(Variant):
         rules = "".join(
             {"channels": "c", "expands": "e"}.get(self.shapes.get(name, ""), "-") for name in self.tensors
         )
-        return self.forward.entry(
-            rules, self.mode, self.has_dim, self.max_ndim, Tensor, self.call, self.finish
+
+        def in_place(first: Any, *rest: Any) -> Any:
+            """A Tensor that records nothing is changed through its array, which C can do alone."""
+            if rest[-1] is not True or not isinstance(first, Tensor) or needs_grad(first):
+                return self.call(first, *rest)
+            entry(first._data, *rest)
+            mark_changed(first)
+            return first
+
+        general = in_place if self.mode == "inplace" and len(self.tensors) == 1 else self.call
+        entry = self.forward.entry(
+            rules, self.mode, self.has_dim, self.max_ndim, Tensor, general, self.finish
         )
+        return entry
 
     def finish(self, output: Array, *args: Any) -> Tensor:
         """Records a call on Tensors whose `output` C has computed."""

@@ -138,3 +138,12 @@ def test_random_slopes_are_seeded_uniform_and_used_by_backward():
     assert_allclose([slopes.min(), slopes.mean(), slopes.max()], [0.2, 0.3, 0.4], atol=2e-3)
     penlight.manual_seed(3)
     assert_array_equal(F.rrelu(x.detach().numpy(), 0.2, 0.4, training=True), -slopes)
+
+
+def test_a_change_in_place_that_is_not_recorded_is_still_noticed():
+    weights, data = penlight.ones(3, requires_grad=True), penlight.tensor([-1.0, 0, 1])
+    loss = (weights * data).sum()
+    assert F.relu(data, inplace=True) is data
+    assert data.tolist() == [0, 0, 1]
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
