@@ -244,6 +244,11 @@ class Optional(Value, Generic[T]):
         if named.keys() - {"value", "x"} or (value and "value" in named):
             raise TypeError(f"{type(self).__name__}.put takes one argument, named value or x")
         first = value if len(value) > 1 else value[0] if value else named.get("value", ...)
+        if self.capacity() > 1 and isinstance(first, (list, tuple)):  # an array of optionals
+            items = [convert(type(self), item, f"{type(self).__name__}.put") for item in first]
+            for index, item in enumerate(items, self._index(0, len(items))):
+                self._assign(index, item)
+            return self
         return self._put(first, named.get("x", ...))
 
     def reset(self) -> None:

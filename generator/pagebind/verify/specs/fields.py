@@ -15,7 +15,7 @@ from pagebind.verify.specs.samples import Samples, member_of
 
 
 def check_field(cls: Class, field: Field, samples: Samples, semantics: Semantics) -> None:
-    options = samples.instance(cls)
+    options = samples.instance(cls, defaults=True)
     access = member_of(options, field.name)
     _check_default(cls, field, options, semantics)
     reference = access()

@@ -63,7 +63,7 @@ class Samples:
 
         return type("Echo", (self.package.Module,), {"forward": forward})
 
-    def instance(self, cls: Class) -> Any:
+    def instance(self, cls: Class, *, defaults: bool = False) -> Any:
         """A new object of `cls`, or of a class that derives from it; a container has something in it."""
         python = self.python_class(cls)
         if python is None:
@@ -76,14 +76,16 @@ class Samples:
         if python is self.package.AnyValue:
             return self.package.AnyModule(self._echo()).any_forward(self.package.ones(2))
         if cls.kind == "vector" and hasattr(python, "push_back"):
-            return python([self.of(cls.items[0])] * 2)
+            return python([self.of(cls.items[0]), self.of(cls.items[0])])
+        if python is getattr(self.package, "PackedSequence", None):
+            return self.package.pack_padded_sequence(self._tensor((2, 2, 2)), [2, 2])
         if cls.kind == "holder":
             return python(self.of(cls.items[0]))
         if cls.kind == "dict":
             return python({"a": self.of(cls.items[1])})
-        # What has settings is most often valid at their defaults; a container is more use when it is filled.
+        # The longest constructor fills a container, and gives a model small sizes in place of its defaults.
         usable.sort(
-            key=lambda each: len(each.params), reverse=cls.kind not in ("options", "optimizer", "other")
+            key=lambda each: len(each.params), reverse=not defaults and cls.kind not in ("optimizer", "other")
         )
         failure: Exception | None = None
         for constructor in usable:
@@ -109,6 +111,13 @@ class Samples:
 
     def arguments(self, member: Member, receiver: Any = None) -> Iterator[list[Any]]:
         """Argument lists to try in turn, since a page does not say which sizes and shapes are valid."""
+        yield from self._plain_arguments(member, receiver)
+        options = self.api.get(member.params[0].value.cls) if member.role == "options" else None
+        for field in options.fields if options else ():  # a module may need one of its optional fields
+            if options and field.value.form == "optional":
+                yield [member_of(self.instance(options), field.name)(self.of(field.value))]
+
+    def _plain_arguments(self, member: Member, receiver: Any) -> Iterator[list[Any]]:
         has_tensors = any(param.value.form == "tensor" for param in member.params)
         for size, shapes in self._shapes(member) if has_tensors else ((2, []), (1, []), (3, [])):
             tensors = iter(shapes)
@@ -123,7 +132,8 @@ class Samples:
     def _shapes(member: Member) -> Iterator[tuple[int, list[tuple[tuple[int, ...] | None, bool]]]]:
         """For each tensor a shape, or None if it is left undefined, and whether it holds integers."""
         params = [param for param in member.params if param.value.form == "tensor"]
-        required = sum(not param.omittable or member.role == "setter" for param in params)
+        required = next((i for i, param in enumerate(params) if param.omittable), len(params))
+        required = len(params) if member.role == "setter" else required
         for shape in (
             (2, 2),
             (2, 2, 2),
