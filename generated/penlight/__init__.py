@@ -74,6 +74,7 @@ if TYPE_CHECKING:
     from ._ops.linear import bilinear as bilinear, linear as linear
     from ._ops.normalization import rms_norm as rms_norm
     from ._ops.pooling import avg_pool1d as avg_pool1d
+    from ._ops.resampling import affine_grid as affine_grid
     from ._pages._common import (
         ASMoutput as ASMoutput,
         BoolOptional as BoolOptional,
@@ -484,6 +485,12 @@ if TYPE_CHECKING:
         StepLR as StepLR,
     )
     from ._pages.padding import (
+        CircularPad1dImpl as CircularPad1dImpl,
+        CircularPad1dOptions as CircularPad1dOptions,
+        CircularPad2dImpl as CircularPad2dImpl,
+        CircularPad2dOptions as CircularPad2dOptions,
+        CircularPad3dImpl as CircularPad3dImpl,
+        CircularPad3dOptions as CircularPad3dOptions,
         ConstantPad1dImpl as ConstantPad1dImpl,
         ConstantPad1dImplBase as ConstantPad1dImplBase,
         ConstantPad1dImplCloneable as ConstantPad1dImplCloneable,
@@ -587,6 +594,7 @@ if TYPE_CHECKING:
         LPPool2dImplBase as LPPool2dImplBase,
         LPPool2dImplCloneable as LPPool2dImplCloneable,
         LPPool2dOptions as LPPool2dOptions,
+        LPPool3dImpl as LPPool3dImpl,
         LPPool3dOptions as LPPool3dOptions,
         MaxPool1dImpl as MaxPool1dImpl,
         MaxPool1dImplBase as MaxPool1dImplBase,
@@ -671,6 +679,26 @@ if TYPE_CHECKING:
         RNNOptions as RNNOptions,
         RNNOptionsBase as RNNOptionsBase,
     )
+    from ._pages.resampling import (
+        GridSampleFuncOptions as GridSampleFuncOptions,
+        InterpolateFuncOptions as InterpolateFuncOptions,
+        PixelShuffleImpl as PixelShuffleImpl,
+        PixelShuffleImplCloneable as PixelShuffleImplCloneable,
+        PixelShuffleOptions as PixelShuffleOptions,
+        PixelUnshuffleImpl as PixelUnshuffleImpl,
+        PixelUnshuffleImplCloneable as PixelUnshuffleImplCloneable,
+        PixelUnshuffleOptions as PixelUnshuffleOptions,
+        UpsampleImpl as UpsampleImpl,
+        UpsampleImplCloneable as UpsampleImplCloneable,
+        UpsampleOptions as UpsampleOptions,
+        UpsamplingBilinear2dImpl as UpsamplingBilinear2dImpl,
+        UpsamplingNearest2dImpl as UpsamplingNearest2dImpl,
+        UpsamplingOptions as UpsamplingOptions,
+        grid_sample as grid_sample,
+        interpolate as interpolate,
+        pixel_shuffle as pixel_shuffle,
+        pixel_unshuffle as pixel_unshuffle,
+    )
     from ._pages.shape import (
         FlattenImpl as FlattenImpl,
         FlattenImplCloneable as FlattenImplCloneable,
@@ -746,6 +774,7 @@ else:
             "._ops.linear": ["bilinear", "linear"],
             "._ops.normalization": ["rms_norm"],
             "._ops.pooling": ["avg_pool1d"],
+            "._ops.resampling": ["affine_grid"],
             "._pages._common": [
                 "ASMoutput",
                 "BoolOptional",
@@ -1156,6 +1185,12 @@ else:
                 "StepLR",
             ],
             "._pages.padding": [
+                "CircularPad1dImpl",
+                "CircularPad1dOptions",
+                "CircularPad2dImpl",
+                "CircularPad2dOptions",
+                "CircularPad3dImpl",
+                "CircularPad3dOptions",
                 "ConstantPad1dImpl",
                 "ConstantPad1dImplBase",
                 "ConstantPad1dImplCloneable",
@@ -1277,6 +1312,7 @@ else:
                 "LPPool2dImplBase",
                 "LPPool2dImplCloneable",
                 "LPPool2dOptions",
+                "LPPool3dImpl",
                 "LPPool3dOptions",
                 "max_pool1d",
                 "max_pool1d_with_indices",
@@ -1342,6 +1378,26 @@ else:
                 "RNNImplCloneable",
                 "RNNOptions",
                 "RNNOptionsBase",
+            ],
+            "._pages.resampling": [
+                "grid_sample",
+                "GridSampleFuncOptions",
+                "interpolate",
+                "InterpolateFuncOptions",
+                "pixel_shuffle",
+                "pixel_unshuffle",
+                "PixelShuffleImpl",
+                "PixelShuffleImplCloneable",
+                "PixelShuffleOptions",
+                "PixelUnshuffleImpl",
+                "PixelUnshuffleImplCloneable",
+                "PixelUnshuffleOptions",
+                "UpsampleImpl",
+                "UpsampleImplCloneable",
+                "UpsampleOptions",
+                "UpsamplingBilinear2dImpl",
+                "UpsamplingNearest2dImpl",
+                "UpsamplingOptions",
             ],
             "._pages.shape": [
                 "FlattenImpl",

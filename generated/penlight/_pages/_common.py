@@ -228,6 +228,61 @@ class T_PackedSequenceT_TensorTensor_T_T(cpp.Tuple):
     get1 = cpp.Getter[T_TensorTensor_T](1)
 
 
+class DoubleVectorOptional(cpp.Optional[cpp.DoubleVector]):
+    """A value of type vector<float>, or nothing."""
+
+    _element = cpp.DoubleVector
+
+
+class kNearest(cpp.Tag):
+    """The choice that torch.nn spells 'nearest'."""
+
+    _value = "nearest"
+
+
+class kLinear(cpp.Tag):
+    """The choice that torch.nn spells 'linear'."""
+
+    _value = "linear"
+
+
+class kBilinear(cpp.Tag):
+    """The choice that torch.nn spells 'bilinear'."""
+
+    _value = "bilinear"
+
+
+class kBicubic(cpp.Tag):
+    """The choice that torch.nn spells 'bicubic'."""
+
+    _value = "bicubic"
+
+
+class kTrilinear(cpp.Tag):
+    """The choice that torch.nn spells 'trilinear'."""
+
+    _value = "trilinear"
+
+
+class UpsampleMode(cpp.Variant):
+    """Holds one of kNearest, kLinear, kBilinear, kBicubic, kTrilinear: at first, the first."""
+
+    _alternatives = (kNearest, kLinear, kBilinear, kBicubic, kTrilinear)
+    _initial = "nearest"
+
+    get0 = cpp.Getter[kNearest](0)
+    get1 = cpp.Getter[kLinear](1)
+    get2 = cpp.Getter[kBilinear](2)
+    get3 = cpp.Getter[kBicubic](3)
+    get4 = cpp.Getter[kTrilinear](4)
+
+
+class BoolOptional(cpp.Optional[bool]):
+    """A value of type bool, or nothing."""
+
+    _element = cpp.BOOLEAN
+
+
 class StringLongVector(cpp.PairVector):
     """A vector of tuple<string, int>."""
 
@@ -261,12 +316,6 @@ class OptimizerCloneableAdamOptions(OptimizerOptions):
 
 class OptimizerCloneableAdamWOptions(OptimizerOptions):
     """`torch::optim::OptimizerCloneableOptions<torch::optim::AdamWOptions>`."""
-
-
-class BoolOptional(cpp.Optional[bool]):
-    """A value of type bool, or nothing."""
-
-    _element = cpp.BOOLEAN
 
 
 class kValid(cpp.Tag):
@@ -350,12 +399,6 @@ class ConvPaddingMode(cpp.Variant):
     get3 = cpp.Getter[kCircular](3)
 
 
-class DoubleVectorOptional(cpp.Optional[cpp.DoubleVector]):
-    """A value of type vector<float>, or nothing."""
-
-    _element = cpp.DoubleVector
-
-
 class kFanIn(cpp.Tag):
     """The choice that torch.nn spells 'fan_in'."""
 
@@ -376,18 +419,6 @@ class FanModeType(cpp.Variant):
 
     get0 = cpp.Getter[kFanIn](0)
     get1 = cpp.Getter[kFanOut](1)
-
-
-class kBilinear(cpp.Tag):
-    """The choice that torch.nn spells 'bilinear'."""
-
-    _value = "bilinear"
-
-
-class kNearest(cpp.Tag):
-    """The choice that torch.nn spells 'nearest'."""
-
-    _value = "nearest"
 
 
 class GridSampleMode(cpp.Variant):
@@ -421,24 +452,6 @@ class GridSamplePaddingMode(cpp.Variant):
     get0 = cpp.Getter[kZeros](0)
     get1 = cpp.Getter[kBorder](1)
     get2 = cpp.Getter[kReflection](2)
-
-
-class kLinear(cpp.Tag):
-    """The choice that torch.nn spells 'linear'."""
-
-    _value = "linear"
-
-
-class kBicubic(cpp.Tag):
-    """The choice that torch.nn spells 'bicubic'."""
-
-    _value = "bicubic"
-
-
-class kTrilinear(cpp.Tag):
-    """The choice that torch.nn spells 'trilinear'."""
-
-    _value = "trilinear"
 
 
 class kArea(cpp.Tag):
@@ -609,19 +622,6 @@ class TensorVectorOptional(cpp.Optional[TensorVector]):
     """A value of type vector<tensor>, or nothing."""
 
     _element = TensorVector
-
-
-class UpsampleMode(cpp.Variant):
-    """Holds one of kNearest, kLinear, kBilinear, kBicubic, kTrilinear: at first, the first."""
-
-    _alternatives = (kNearest, kLinear, kBilinear, kBicubic, kTrilinear)
-    _initial = "nearest"
-
-    get0 = cpp.Getter[kNearest](0)
-    get1 = cpp.Getter[kLinear](1)
-    get2 = cpp.Getter[kBilinear](2)
-    get3 = cpp.Getter[kBicubic](3)
-    get4 = cpp.Getter[kTrilinear](4)
 
 
 class kMish(cpp.Tag):

@@ -1040,6 +1040,171 @@ class ConstantPad3dImpl(ConstantPad3dImplBase):
         self._construct(ConstantPad3dImpl._constructors, args, kwargs)
 
 
+class CircularPad1dOptions(cpp.Options):
+    """The options of CircularPad1dImpl."""
+
+    _constructors = cpp.overloads(cpp.Overload("values", padding=cpp.Fixed(cpp.LONG, 2)))
+
+    padding = cpp.Field[cpp.LongPointer, cpp.Integers](cpp.Fixed(cpp.LONG, 2))
+
+    @overload
+    def __init__(self, padding: cpp.Integers) -> None: ...
+
+    @overload
+    def __init__(self, p: cpp.Pointer | None) -> None: ...
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._construct(CircularPad1dOptions._constructors, args, kwargs)
+
+
+class CircularPad1dImpl(Module):
+    """1-D padding that wraps around to the opposite edge."""
+
+    _cpp_name = "torch::nn::CircularPad1dImpl"
+    _constructors = cpp.overloads(
+        cpp.Overload("values", padding=cpp.Fixed(cpp.LONG, 2)),
+        cpp.Overload("options", options_=CircularPad1dOptions),
+    )
+    _option_types = cpp.table({"options": CircularPad1dOptions})
+
+    options = cpp.OptionsField[CircularPad1dOptions](CircularPad1dOptions)
+
+    @overload
+    def __init__(self, padding: cpp.Integers) -> None: ...
+
+    @overload
+    def __init__(self, options_: CircularPad1dOptions) -> None: ...
+
+    @overload
+    def __init__(self, pointer: Core) -> None: ...
+
+    @overload
+    def __init__(self, p: cpp.Pointer | None) -> None: ...
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._construct(CircularPad1dImpl._constructors, args, kwargs)
+
+    def forward(self, input: TensorLike) -> TensorOrArray:
+        options = self._read()
+        if input.dim() not in (2, 3):
+            raise ValueError(f"input must have one of (2, 3) dimensions, got {input.dim()}")
+        return padding_ops.pad(input, options.padding, "circular")
+
+    def _describe(self) -> str:
+        options = self._read()
+        return cpp.printed("torch::nn::CircularPad1d(padding={})", options.padding)
+
+
+class CircularPad2dOptions(cpp.Options):
+    """The options of CircularPad2dImpl."""
+
+    _constructors = cpp.overloads(cpp.Overload("values", padding=cpp.Fixed(cpp.LONG, 4)))
+
+    padding = cpp.Field[cpp.LongPointer, cpp.Integers](cpp.Fixed(cpp.LONG, 4))
+
+    @overload
+    def __init__(self, padding: cpp.Integers) -> None: ...
+
+    @overload
+    def __init__(self, p: cpp.Pointer | None) -> None: ...
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._construct(CircularPad2dOptions._constructors, args, kwargs)
+
+
+class CircularPad2dImpl(Module):
+    """2-D padding that wraps around to the opposite edge."""
+
+    _cpp_name = "torch::nn::CircularPad2dImpl"
+    _constructors = cpp.overloads(
+        cpp.Overload("values", padding=cpp.Fixed(cpp.LONG, 4)),
+        cpp.Overload("options", options_=CircularPad2dOptions),
+    )
+    _option_types = cpp.table({"options": CircularPad2dOptions})
+
+    options = cpp.OptionsField[CircularPad2dOptions](CircularPad2dOptions)
+
+    @overload
+    def __init__(self, padding: cpp.Integers) -> None: ...
+
+    @overload
+    def __init__(self, options_: CircularPad2dOptions) -> None: ...
+
+    @overload
+    def __init__(self, pointer: Core) -> None: ...
+
+    @overload
+    def __init__(self, p: cpp.Pointer | None) -> None: ...
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._construct(CircularPad2dImpl._constructors, args, kwargs)
+
+    def forward(self, input: TensorLike) -> TensorOrArray:
+        options = self._read()
+        if input.dim() not in (3, 4):
+            raise ValueError(f"input must have one of (3, 4) dimensions, got {input.dim()}")
+        return padding_ops.pad(input, options.padding, "circular")
+
+    def _describe(self) -> str:
+        options = self._read()
+        return cpp.printed("torch::nn::CircularPad2d(padding={})", options.padding)
+
+
+class CircularPad3dOptions(cpp.Options):
+    """The options of CircularPad3dImpl."""
+
+    _constructors = cpp.overloads(cpp.Overload("values", padding=cpp.Fixed(cpp.LONG, 6)))
+
+    padding = cpp.Field[cpp.LongPointer, cpp.Integers](cpp.Fixed(cpp.LONG, 6))
+
+    @overload
+    def __init__(self, padding: cpp.Integers) -> None: ...
+
+    @overload
+    def __init__(self, p: cpp.Pointer | None) -> None: ...
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._construct(CircularPad3dOptions._constructors, args, kwargs)
+
+
+class CircularPad3dImpl(Module):
+    """3-D padding that wraps around to the opposite edge."""
+
+    _cpp_name = "torch::nn::CircularPad3dImpl"
+    _constructors = cpp.overloads(
+        cpp.Overload("values", padding=cpp.Fixed(cpp.LONG, 6)),
+        cpp.Overload("options", options_=CircularPad3dOptions),
+    )
+    _option_types = cpp.table({"options": CircularPad3dOptions})
+
+    options = cpp.OptionsField[CircularPad3dOptions](CircularPad3dOptions)
+
+    @overload
+    def __init__(self, padding: cpp.Integers) -> None: ...
+
+    @overload
+    def __init__(self, options_: CircularPad3dOptions) -> None: ...
+
+    @overload
+    def __init__(self, pointer: Core) -> None: ...
+
+    @overload
+    def __init__(self, p: cpp.Pointer | None) -> None: ...
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._construct(CircularPad3dImpl._constructors, args, kwargs)
+
+    def forward(self, input: TensorLike) -> TensorOrArray:
+        options = self._read()
+        if input.dim() not in (4, 5):
+            raise ValueError(f"input must have one of (4, 5) dimensions, got {input.dim()}")
+        return padding_ops.pad(input, options.padding, "circular")
+
+    def _describe(self) -> str:
+        options = self._read()
+        return cpp.printed("torch::nn::CircularPad3d(padding={})", options.padding)
+
+
 class PadFuncOptions(cpp.Options):
     """The options of pad."""
 

@@ -1417,6 +1417,73 @@ class LPPool2dImpl(LPPool2dImplBase):
         )
 
 
+class LPPool3dOptions(cpp.Options):
+    """The options of LPPool3dImpl and lp_pool3d."""
+
+    _constructors = cpp.overloads(
+        cpp.Overload("values", norm_type=cpp.DOUBLE, kernel_size=cpp.Fixed(cpp.LONG, 3))
+    )
+
+    norm_type = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE)
+    kernel_size = cpp.Field[cpp.LongPointer, cpp.Integers](cpp.Fixed(cpp.LONG, 3))
+    stride = cpp.Field[cpp.LongPointer, cpp.Integers](cpp.Fixed(cpp.LONG, 3), follows="kernel_size")
+    ceil_mode = cpp.Field[cpp.BoolPointer, bool](cpp.BOOLEAN, False)
+
+    @overload
+    def __init__(self, norm_type: float, kernel_size: cpp.Integers) -> None: ...
+
+    @overload
+    def __init__(self, p: cpp.Pointer | None) -> None: ...
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._construct(LPPool3dOptions._constructors, args, kwargs)
+
+
+class LPPool3dImpl(Module):
+    """The root of the sum of each 3-D window's powers, for the exponent `norm_type`."""
+
+    _cpp_name = "torch::nn::LPPool3dImpl"
+    _constructors = cpp.overloads(
+        cpp.Overload("values", norm_type=cpp.DOUBLE, kernel_size=cpp.Fixed(cpp.LONG, 3)),
+        cpp.Overload("options", options_=LPPool3dOptions),
+    )
+    _option_types = cpp.table({"options": LPPool3dOptions})
+
+    options = cpp.OptionsField[LPPool3dOptions](LPPool3dOptions)
+
+    @overload
+    def __init__(self, norm_type: float, kernel_size: cpp.Integers) -> None: ...
+
+    @overload
+    def __init__(self, options_: LPPool3dOptions) -> None: ...
+
+    @overload
+    def __init__(self, pointer: Core) -> None: ...
+
+    @overload
+    def __init__(self, p: cpp.Pointer | None) -> None: ...
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._construct(LPPool3dImpl._constructors, args, kwargs)
+
+    @accepts_arrays
+    def forward(self, input: TensorLike) -> TensorOrArray:
+        options = self._read()
+        return pooling_ops.lp_pool3d(
+            input, options.norm_type, options.kernel_size, options.stride, options.ceil_mode
+        )
+
+    def _describe(self) -> str:
+        options = self._read()
+        return cpp.printed(
+            "torch::nn::LPPool3d(norm_type={}, kernel_size={}, stride={}, ceil_mode={})",
+            options.norm_type,
+            options.kernel_size,
+            options.stride,
+            options.ceil_mode,
+        )
+
+
 class FractionalMaxPool2dOptions(cpp.Options):
     """The options of FractionalMaxPool2dImpl and fractional_max_pool2d and
     fractional_max_pool2d_with_indices.
@@ -1955,28 +2022,6 @@ class FractionalMaxPool1dOptions(cpp.Options):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(FractionalMaxPool1dOptions._constructors, args, kwargs)
-
-
-class LPPool3dOptions(cpp.Options):
-    """The options of lp_pool3d."""
-
-    _constructors = cpp.overloads(
-        cpp.Overload("values", norm_type=cpp.DOUBLE, kernel_size=cpp.Fixed(cpp.LONG, 3))
-    )
-
-    norm_type = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE)
-    kernel_size = cpp.Field[cpp.LongPointer, cpp.Integers](cpp.Fixed(cpp.LONG, 3))
-    stride = cpp.Field[cpp.LongPointer, cpp.Integers](cpp.Fixed(cpp.LONG, 3), follows="kernel_size")
-    ceil_mode = cpp.Field[cpp.BoolPointer, bool](cpp.BOOLEAN, False)
-
-    @overload
-    def __init__(self, norm_type: float, kernel_size: cpp.Integers) -> None: ...
-
-    @overload
-    def __init__(self, p: cpp.Pointer | None) -> None: ...
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self._construct(LPPool3dOptions._constructors, args, kwargs)
 
 
 class MaxUnpool1dFuncOptions(cpp.Options):

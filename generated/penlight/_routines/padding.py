@@ -49,12 +49,15 @@ def _check_copying_mode(shape: tuple[int, ...], rank: int, mode: str, value: flo
 @lru_cache(maxsize=64)
 def _selection(lengths: tuple[int, ...], amounts: tuple[int, ...], mode: str) -> Selection:
     sides = zip(lengths, amounts[-2::-2], amounts[::-2], strict=True)
-    return Selection(lengths, [_sources(length, before, after, mode) for length, before, after in sides])
+    sources = [_sources(length, before, after, mode) for length, before, after in sides]
+    if mode in ("reflect", "replicate") and not any(map(len, sources)):
+        raise RuntimeError(f"pad {list(amounts)} leaves nothing of {list(lengths)}")
+    return Selection(lengths, sources)
 
 
 def _sources(length: int, before: int, after: int, mode: str) -> Array:
     size, start, kept = length + before + after, max(-before, 0), length + min(before, 0) + min(after, 0)
-    if (kept if mode in ("constant", "circular") else size - 1) < 0:
+    if (kept if mode in ("constant", "circular") else size) < 0:
         raise RuntimeError(f"pad ({before}, {after}) crops too much of a dimension of size {length}")
     limit = {"reflect": length - 1, "circular": kept}.get(mode)
     if limit is not None and max(before, after) > limit:

@@ -72,7 +72,9 @@ def adapt_maxima(
 
 
 def adapt_averages(rank: int, input: TensorLike, output_size: int | Sequence[int | None]) -> TensorOrArray:
-    x = _planes(input, rank, needs_channels=False)
+    x = unconverted_reals(input)
+    is_global = rank > 1 and output_size in (1, (1,) * rank, [1] * rank)  # PyTorch takes any rank for this
+    _check_planes(x.shape, rank, range(x.ndim + 1) if is_global else (1, 2), needs_channels=False)
     return _averages(input, x, _adaptive(x.shape[-rank:], output_size))
 
 
@@ -184,15 +186,19 @@ def _unpooled_sizes(
     return sizes
 
 
-def _planes(input: TensorLike, rank: int, needs_channels: bool = True) -> Array:
+def _planes(input: TensorLike, rank: int) -> Array:
     x = unconverted_reals(input)
-    if x.ndim - rank not in (1, 2):
-        raise RuntimeError(
-            f"input must have {rank + 1} or {rank + 2} dimensions, got the shape {list(x.shape)}"
-        )
-    if 0 in x.shape[-rank - needs_channels :]:
-        raise RuntimeError(f"only the batch may be empty, got the shape {list(x.shape)}")
+    _check_planes(x.shape, rank, (1, 2), needs_channels=True)
     return x
+
+
+def _check_planes(shape: tuple[int, ...], rank: int, leading: Sequence[int], needs_channels: bool) -> None:
+    if len(shape) - rank not in leading:
+        raise RuntimeError(
+            f"input must have {rank + 1} or {rank + 2} dimensions, got the shape {list(shape)}"
+        )
+    if 0 in shape[-rank - needs_channels :]:
+        raise RuntimeError(f"only the batch may be empty, got the shape {list(shape)}")
 
 
 def _placement(

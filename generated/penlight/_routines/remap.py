@@ -77,11 +77,12 @@ class Mixture:
 
     def __init__(self, length: int, sources: Array, weights: Array, used: Array | None = None) -> None:
         """The arrays are (output positions, taps). Sources past either end repeat the edge."""
+        size = len(sources)
         positions, taps = np.nonzero(np.ones(sources.shape, bool) if used is None else used)
         sources, weights = sources[
             positions, taps
         ].clip(0, length - 1).astype(np.int64), weights[positions, taps]
-        size, order = int(positions[-1]) + 1 if used is None else len(used), sources.argsort(kind="stable")
+        order = sources.argsort(kind="stable")
         self._forward = (positions.searchsorted(np.arange(size + 1)), sources, weights)
         self._transposed = (
             sources[order].searchsorted(np.arange(length + 1)), positions[order], weights[order]

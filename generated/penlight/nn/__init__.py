@@ -93,6 +93,9 @@ if TYPE_CHECKING:
         RMSNorm as RMSNorm,
     )
     from ._padding import (
+        CircularPad1d as CircularPad1d,
+        CircularPad2d as CircularPad2d,
+        CircularPad3d as CircularPad3d,
         ConstantPad1d as ConstantPad1d,
         ConstantPad2d as ConstantPad2d,
         ConstantPad3d as ConstantPad3d,
@@ -120,6 +123,7 @@ if TYPE_CHECKING:
         FractionalMaxPool3d as FractionalMaxPool3d,
         LPPool1d as LPPool1d,
         LPPool2d as LPPool2d,
+        LPPool3d as LPPool3d,
         MaxPool1d as MaxPool1d,
         MaxPool2d as MaxPool2d,
         MaxPool3d as MaxPool3d,
@@ -134,6 +138,13 @@ if TYPE_CHECKING:
         GRUCell as GRUCell,
         LSTMCell as LSTMCell,
         RNNCell as RNNCell,
+    )
+    from ._resampling import (
+        PixelShuffle as PixelShuffle,
+        PixelUnshuffle as PixelUnshuffle,
+        Upsample as Upsample,
+        UpsamplingBilinear2d as UpsamplingBilinear2d,
+        UpsamplingNearest2d as UpsamplingNearest2d,
     )
     from ._shape import Flatten as Flatten, Identity as Identity, Unflatten as Unflatten
     from ._softmax import (
@@ -224,6 +235,9 @@ else:
                 "RMSNorm",
             ],
             "._padding": [
+                "CircularPad1d",
+                "CircularPad2d",
+                "CircularPad3d",
                 "ConstantPad1d",
                 "ConstantPad2d",
                 "ConstantPad3d",
@@ -251,6 +265,7 @@ else:
                 "FractionalMaxPool3d",
                 "LPPool1d",
                 "LPPool2d",
+                "LPPool3d",
                 "MaxPool1d",
                 "MaxPool2d",
                 "MaxPool3d",
@@ -259,6 +274,9 @@ else:
                 "MaxUnpool3d",
             ],
             "._recurrent": ["GRU", "GRUCell", "LSTM", "LSTMCell", "RNN", "RNNCell"],
+            "._resampling": [
+                "PixelShuffle", "PixelUnshuffle", "Upsample", "UpsamplingBilinear2d", "UpsamplingNearest2d"
+            ],
             "._shape": ["Flatten", "Identity", "Unflatten"],
             "._softmax": ["LogSoftmax", "Softmax", "Softmax2d", "Softmin"],
             "._transformer": [

@@ -229,3 +229,60 @@ class ConstantPad3d(Module):
 
     def extra_repr(self) -> str:
         return f"padding={self.padding}, value={self.value}"
+
+
+class CircularPad1d(Module):
+    """1-D padding that wraps around to the opposite edge."""
+
+    def __init__(self, padding: Sizes) -> None:
+        super().__init__()
+        padding = tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(
+            padding, 2 * 1, "padding"
+        )
+        self.padding: Any = padding
+
+    def forward(self, input: TensorLike) -> TensorOrArray:
+        if input.dim() not in (2, 3):
+            raise ValueError(f"input must have one of (2, 3) dimensions, got {input.dim()}")
+        return padding_ops.pad(input, self.padding, "circular")
+
+    def extra_repr(self) -> str:
+        return f"{self.padding}"
+
+
+class CircularPad2d(Module):
+    """2-D padding that wraps around to the opposite edge."""
+
+    def __init__(self, padding: Sizes) -> None:
+        super().__init__()
+        padding = tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(
+            padding, 2 * 2, "padding"
+        )
+        self.padding: Any = padding
+
+    def forward(self, input: TensorLike) -> TensorOrArray:
+        if input.dim() not in (3, 4):
+            raise ValueError(f"input must have one of (3, 4) dimensions, got {input.dim()}")
+        return padding_ops.pad(input, self.padding, "circular")
+
+    def extra_repr(self) -> str:
+        return f"{self.padding}"
+
+
+class CircularPad3d(Module):
+    """3-D padding that wraps around to the opposite edge."""
+
+    def __init__(self, padding: Sizes) -> None:
+        super().__init__()
+        padding = tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(
+            padding, 2 * 3, "padding"
+        )
+        self.padding: Any = padding
+
+    def forward(self, input: TensorLike) -> TensorOrArray:
+        if input.dim() not in (4, 5):
+            raise ValueError(f"input must have one of (4, 5) dimensions, got {input.dim()}")
+        return padding_ops.pad(input, self.padding, "circular")
+
+    def extra_repr(self) -> str:
+        return f"{self.padding}"

@@ -365,6 +365,26 @@ class LPPool2d(Module):
         return f"norm_type={self.norm_type}, kernel_size={self.kernel_size}, stride={self.stride}, ceil_mode={self.ceil_mode}"
 
 
+class LPPool3d(Module):
+    """The root of the sum of each 3-D window's powers, for the exponent `norm_type`."""
+
+    def __init__(
+        self, norm_type: float, kernel_size: Sizes, stride: Sizes | None = None, ceil_mode: bool = False
+    ) -> None:
+        super().__init__()
+        self.norm_type = norm_type
+        self.kernel_size = kernel_size
+        self.stride = stride
+        self.ceil_mode = ceil_mode
+
+    @accepts_arrays
+    def forward(self, input: TensorLike) -> TensorOrArray:
+        return pooling_ops.lp_pool3d(input, self.norm_type, self.kernel_size, self.stride, self.ceil_mode)
+
+    def extra_repr(self) -> str:
+        return f"norm_type={self.norm_type}, kernel_size={self.kernel_size}, stride={self.stride}, ceil_mode={self.ceil_mode}"
+
+
 class FractionalMaxPool2d(Module):
     """2-D max pooling with randomly spaced windows that give `output_size`, or `output_ratio` of the
     input's size.

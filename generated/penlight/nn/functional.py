@@ -128,6 +128,13 @@ if TYPE_CHECKING:
         max_unpool2d as max_unpool2d,
         max_unpool3d as max_unpool3d,
     )
+    from .._ops.resampling import (
+        affine_grid as affine_grid,
+        grid_sample as grid_sample,
+        interpolate as interpolate,
+        pixel_shuffle as pixel_shuffle,
+        pixel_unshuffle as pixel_unshuffle,
+    )
     from .._ops.softmax import (
         gumbel_softmax as gumbel_softmax,
         log_softmax as log_softmax,
@@ -240,6 +247,9 @@ else:
                 "max_unpool1d",
                 "max_unpool2d",
                 "max_unpool3d",
+            ],
+            ".._ops.resampling": [
+                "affine_grid", "grid_sample", "interpolate", "pixel_shuffle", "pixel_unshuffle"
             ],
             ".._ops.softmax": ["gumbel_softmax", "log_softmax", "softmax", "softmin"],
         },
