@@ -81,6 +81,18 @@ def test_gradients_reach_inputs_and_parameters(lt, torch):
         assert_close(parameter.grad, reference.get_parameter(name).grad)
 
 
+def test_packed_sequences(lt, torch):
+    module = lt.GRUImpl(3, 4)
+    reference = load_into(torch.nn.GRU(3, 4), module, torch)
+    packed, _ = module.forward_with_packed_input(
+        lt.PackedSequence(lt.tensor(normal(5, 3)), lt.tensor([2, 2, 1]))
+    )
+    expected, _ = reference(
+        torch.nn.utils.rnn.PackedSequence(torch.tensor(normal(5, 3)), torch.tensor([2, 2, 1]))
+    )
+    assert_close(packed.data(), expected.data)
+
+
 def test_parameters_and_buffers_share_memory_with_libtorch(lt):
     linear, norm = (
         lt.LinearImpl(lt.LinearOptions(2, 1).bias(False)),

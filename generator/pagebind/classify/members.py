@@ -52,7 +52,7 @@ class Members:
 
     def classify(self, member: java.Method, items: Sequence[Value]) -> Member:
         params = tuple(self._parameter(member, place) for place in range(len(member.params)))
-        returns = member.returns and self._values.of_mention(member.returns, member, self._cls)
+        returns = self._values.of_mention(member.returns, member, self._cls) if member.returns else None
         cpp_name = annotation_text(member, "Name") or member.name
         role = (
             self._method_role(member, params, cpp_name) if returns else self._constructor_role(member, params)

@@ -81,7 +81,7 @@ class Values:
         return self._known[cpp]
 
     def _of_java(self, name: str, cls: Class | None) -> Value:
-        key = cls and cls.qualified_name
+        key = cls.qualified_name if cls else None
         if name in _JAVA_SCALARS:
             value = self.of_cpp(CppType(_JAVA_SCALARS[name]))
         elif cls is None:

@@ -147,7 +147,7 @@ class Exchange:
             self._send_field(twin, name, _member(module, name))
         for name, expected in twin.children.items():
             child = _member(module, name)
-            if expected is not None and getattr(child, "_twin", None) is expected:
+            if expected is not None and expected is getattr(child, "_twin", False):
                 self._remember(expected.native, child)
                 self.synchronise(child)
             else:
@@ -191,7 +191,7 @@ class Exchange:
         _, _, parameters, buffers, children, fields = self.library.call("module.state", native)
         twin = module._twin = _twin(self.library, native, (*parameters, *buffers), fields)
         for name, below in children:
-            child = module._modules.get(name)
+            child: Any = module._modules.get(name)
             twin.children[name] = None
             if isinstance(other := getattr(child, "_twin", None), Twin) and other.native.name == below.name:
                 self._attach(child, below)

@@ -78,10 +78,10 @@ class Surface:
             for cls in self._api.of_kind("module")
             if (options := self._api.options_of(cls))
         }
-        needed = {options for module, options in taken.items() if module not in reasons}
-        for module, options in taken.items():
-            if module in reasons and options not in needed:
-                yield options, reasons[module]
+        needed = {key for module, key in taken.items() if module not in reasons}
+        for module, key in taken.items():
+            if module in reasons and key not in needed:
+                yield key, reasons[module]
 
     def _why_not(self, cls: Class) -> str:
         if not (cls.cpp and _IDENTIFIER.fullmatch(cls.identifier)):

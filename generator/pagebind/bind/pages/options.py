@@ -29,6 +29,8 @@ class _Defaults:
 
 
 def plan_options(cls: Class, catalog: Catalog) -> None:
+    if cls.missing_base not in (None, "Pointer"):
+        raise LeftOutError(f"its base {cls.missing_base} has no page")
     users = users_of(cls, catalog)
     defaults = _defaults(cls, users, catalog)
     entry = catalog.entries.get(cls.cpp_name)
