@@ -56,9 +56,9 @@ def _selected(binding: Binding, only: tuple[str, ...]) -> list[Class]:
 class _Run:
     def __init__(self, package: ModuleType, binding: Binding) -> None:
         self.binding = binding
-        self.samples = Samples(package, binding.api)
         self.findings = Findings()
         self.left_out = left_out(Path(package.__path__[0]))
+        self.samples = Samples(package, binding.api, self.left_out)
 
     def _count(self, cls: Class, column: str) -> None:
         self.findings.counts[cls.kind, column] += 1

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from functools import cached_property
 from types import ModuleType
@@ -45,6 +45,8 @@ def member_of(owner: Any, name: str) -> Any:
 class Samples:
     package: ModuleType
     api: Api
+    left_out: Set[str]
+    """The classes and members that the package's report lists."""
     echoes: Value | None = None
     """The type that a module in a container returns, if it is not a Tensor."""
 
@@ -68,7 +70,8 @@ class Samples:
         python = self.python_class(cls)
         if python is None:
             raise NoSampleError(cls.name)
-        usable = [each for each in cls.constructors if each.role in ("default", "options", "values")]
+        present = (each for each in cls.constructors if f"{cls.identifier}.{each.signature}" not in self.left_out)
+        usable = [each for each in present if each.role in ("default", "options", "values")]
         if heirs := [each for each in self.api if cls.key in each.bases and not usable]:
             return self.instance(next((each for each in heirs[::-1] if self.python_class(each)), heirs[0]))
         if python is self.package.AnyModule:
