@@ -45,7 +45,7 @@ def member_of(owner: Any, name: str) -> Any:
 class Samples:
     package: ModuleType
     api: Api
-    left_out: Set[str]
+    left_out: Set[str] = frozenset()
     """The classes and members that the package's report lists."""
     echoes: Value | None = None
     """The type that a module in a container returns, if it is not a Tensor."""
