@@ -401,14 +401,14 @@ def elu_(input: TensorLike, alpha: float = 1.0) -> TensorOrArray:
     return elu(input, alpha, inplace=True)
 
 
-def celu_(input: TensorLike, alpha: float = 1.0) -> TensorOrArray:
-    """`celu`, in place."""
-    return celu(input, alpha, inplace=True)
-
-
 def leaky_relu_(input: TensorLike, negative_slope: float = 0.01) -> TensorOrArray:
     """`leaky_relu`, in place."""
     return leaky_relu(input, negative_slope, inplace=True)
+
+
+def celu_(input: TensorLike, alpha: float = 1.0) -> TensorOrArray:
+    """`celu`, in place."""
+    return celu(input, alpha, inplace=True)
 
 
 def hardtanh_(input: TensorLike, min_val: float = -1.0, max_val: float = 1.0) -> TensorOrArray:
