@@ -72,6 +72,93 @@ class LossReduction(cpp.Variant):
     get2 = cpp.Getter[kSum](2)
 
 
+class kValid(cpp.Tag):
+    """The choice that torch.nn spells 'valid'."""
+
+    _value = "valid"
+
+
+class kSame(cpp.Tag):
+    """The choice that torch.nn spells 'same'."""
+
+    _value = "same"
+
+
+class Conv1dPadding(cpp.Variant):
+    """Holds one of int[1], kValid, kSame: at first, the first."""
+
+    _alternatives = (cpp.Fixed(cpp.LONG, 1), kValid, kSame)
+    _initial = (0,)
+
+    get0 = cpp.Getter[cpp.LongPointer](0)
+    get1 = cpp.Getter[kValid](1)
+    get2 = cpp.Getter[kSame](2)
+
+
+class kZeros(cpp.Tag):
+    """The choice that torch.nn spells 'zeros'."""
+
+    _value = "zeros"
+
+
+class kReflect(cpp.Tag):
+    """The choice that torch.nn spells 'reflect'."""
+
+    _value = "reflect"
+
+
+class kReplicate(cpp.Tag):
+    """The choice that torch.nn spells 'replicate'."""
+
+    _value = "replicate"
+
+
+class kCircular(cpp.Tag):
+    """The choice that torch.nn spells 'circular'."""
+
+    _value = "circular"
+
+
+class ConvPaddingMode(cpp.Variant):
+    """Holds one of kZeros, kReflect, kReplicate, kCircular: at first, the first."""
+
+    _alternatives = (kZeros, kReflect, kReplicate, kCircular)
+    _initial = "zeros"
+
+    get0 = cpp.Getter[kZeros](0)
+    get1 = cpp.Getter[kReflect](1)
+    get2 = cpp.Getter[kReplicate](2)
+    get3 = cpp.Getter[kCircular](3)
+
+
+class Conv2dPadding(cpp.Variant):
+    """Holds one of int[2], kValid, kSame: at first, the first."""
+
+    _alternatives = (cpp.Fixed(cpp.LONG, 2), kValid, kSame)
+    _initial = (0, 0)
+
+    get0 = cpp.Getter[cpp.LongPointer](0)
+    get1 = cpp.Getter[kValid](1)
+    get2 = cpp.Getter[kSame](2)
+
+
+class Conv3dPadding(cpp.Variant):
+    """Holds one of int[3], kValid, kSame: at first, the first."""
+
+    _alternatives = (cpp.Fixed(cpp.LONG, 3), kValid, kSame)
+    _initial = (0, 0, 0)
+
+    get0 = cpp.Getter[cpp.LongPointer](0)
+    get1 = cpp.Getter[kValid](1)
+    get2 = cpp.Getter[kSame](2)
+
+
+class LongArrayRefOptional(cpp.Optional[cpp.LongArrayRef]):
+    """A value of type vector<int>, or nothing."""
+
+    _element = cpp.LongArrayRef
+
+
 class LongOptional(cpp.Optional[int]):
     """A value of type int, or nothing."""
 
@@ -318,87 +405,6 @@ class OptimizerCloneableAdamWOptions(OptimizerOptions):
     """`torch::optim::OptimizerCloneableOptions<torch::optim::AdamWOptions>`."""
 
 
-class kValid(cpp.Tag):
-    """The choice that torch.nn spells 'valid'."""
-
-    _value = "valid"
-
-
-class kSame(cpp.Tag):
-    """The choice that torch.nn spells 'same'."""
-
-    _value = "same"
-
-
-class Conv1dPadding(cpp.Variant):
-    """Holds one of int[1], kValid, kSame: at first, the first."""
-
-    _alternatives = (cpp.Fixed(cpp.LONG, 1), kValid, kSame)
-    _initial = (0,)
-
-    get0 = cpp.Getter[cpp.LongPointer](0)
-    get1 = cpp.Getter[kValid](1)
-    get2 = cpp.Getter[kSame](2)
-
-
-class Conv2dPadding(cpp.Variant):
-    """Holds one of int[2], kValid, kSame: at first, the first."""
-
-    _alternatives = (cpp.Fixed(cpp.LONG, 2), kValid, kSame)
-    _initial = (0, 0)
-
-    get0 = cpp.Getter[cpp.LongPointer](0)
-    get1 = cpp.Getter[kValid](1)
-    get2 = cpp.Getter[kSame](2)
-
-
-class Conv3dPadding(cpp.Variant):
-    """Holds one of int[3], kValid, kSame: at first, the first."""
-
-    _alternatives = (cpp.Fixed(cpp.LONG, 3), kValid, kSame)
-    _initial = (0, 0, 0)
-
-    get0 = cpp.Getter[cpp.LongPointer](0)
-    get1 = cpp.Getter[kValid](1)
-    get2 = cpp.Getter[kSame](2)
-
-
-class kZeros(cpp.Tag):
-    """The choice that torch.nn spells 'zeros'."""
-
-    _value = "zeros"
-
-
-class kReflect(cpp.Tag):
-    """The choice that torch.nn spells 'reflect'."""
-
-    _value = "reflect"
-
-
-class kReplicate(cpp.Tag):
-    """The choice that torch.nn spells 'replicate'."""
-
-    _value = "replicate"
-
-
-class kCircular(cpp.Tag):
-    """The choice that torch.nn spells 'circular'."""
-
-    _value = "circular"
-
-
-class ConvPaddingMode(cpp.Variant):
-    """Holds one of kZeros, kReflect, kReplicate, kCircular: at first, the first."""
-
-    _alternatives = (kZeros, kReflect, kReplicate, kCircular)
-    _initial = "zeros"
-
-    get0 = cpp.Getter[kZeros](0)
-    get1 = cpp.Getter[kReflect](1)
-    get2 = cpp.Getter[kReplicate](2)
-    get3 = cpp.Getter[kCircular](3)
-
-
 class kFanIn(cpp.Tag):
     """The choice that torch.nn spells 'fan_in'."""
 
@@ -497,12 +503,6 @@ class ScalarTypeOptional(cpp.Optional[Any]):
     """A value of type torch::ScalarType, or nothing."""
 
     _element = cpp.DTYPE
-
-
-class LongArrayRefOptional(cpp.Optional[cpp.LongArrayRef]):
-    """A value of type vector<int>, or nothing."""
-
-    _element = cpp.LongArrayRef
 
 
 class kConv1D(cpp.Tag):

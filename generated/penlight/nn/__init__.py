@@ -48,6 +48,16 @@ if TYPE_CHECKING:
         MultiMarginLoss as MultiMarginLoss,
         NLLLoss as NLLLoss,
     )
+    from ._convolution import (
+        Conv1d as Conv1d,
+        Conv2d as Conv2d,
+        Conv3d as Conv3d,
+        ConvTranspose1d as ConvTranspose1d,
+        ConvTranspose2d as ConvTranspose2d,
+        ConvTranspose3d as ConvTranspose3d,
+        Fold as Fold,
+        Unfold as Unfold,
+    )
     from ._distance import CosineSimilarity as CosineSimilarity, PairwiseDistance as PairwiseDistance
     from ._dropout import (
         AlphaDropout as AlphaDropout,
@@ -194,6 +204,16 @@ else:
             "._attention": ["MultiheadAttention"],
             "._classification": [
                 "CrossEntropyLoss", "CTCLoss", "MultiLabelMarginLoss", "MultiMarginLoss", "NLLLoss"
+            ],
+            "._convolution": [
+                "Conv1d",
+                "Conv2d",
+                "Conv3d",
+                "ConvTranspose1d",
+                "ConvTranspose2d",
+                "ConvTranspose3d",
+                "Fold",
+                "Unfold",
             ],
             "._distance": ["CosineSimilarity", "PairwiseDistance"],
             "._dropout": [

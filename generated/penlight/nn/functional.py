@@ -54,6 +54,16 @@ if TYPE_CHECKING:
         nll_loss as nll_loss,
         one_hot as one_hot,
     )
+    from .._ops.convolution import (
+        conv1d as conv1d,
+        conv2d as conv2d,
+        conv3d as conv3d,
+        conv_transpose1d as conv_transpose1d,
+        conv_transpose2d as conv_transpose2d,
+        conv_transpose3d as conv_transpose3d,
+        fold as fold,
+        unfold as unfold,
+    )
     from .._ops.distance import (
         cosine_similarity as cosine_similarity,
         normalize as normalize,
@@ -187,6 +197,16 @@ else:
                 "multilabel_margin_loss",
                 "nll_loss",
                 "one_hot",
+            ],
+            ".._ops.convolution": [
+                "conv1d",
+                "conv2d",
+                "conv3d",
+                "conv_transpose1d",
+                "conv_transpose2d",
+                "conv_transpose3d",
+                "fold",
+                "unfold",
             ],
             ".._ops.distance": ["cosine_similarity", "normalize", "pairwise_distance"],
             ".._ops.dropout": [
