@@ -69,13 +69,14 @@ def test_without_a_compiler_the_error_says_what_to_install(torch, tmp_path, monk
     assert result.exit_code == 2 and "install g++ or clang++" in result.stderr
 
 
-def test_a_class_that_libtorch_lacks_is_refused_before_compiling(torch, tmp_path):
+def test_a_class_that_libtorch_lacks_is_left_out_with_a_warning(torch, tmp_path):
     heading = '@Namespace("torch::nn") public class SnakeImpl extends Module'
     specs = write(
         tmp_path / "specs", [page(heading, "public SnakeImpl()", "public Tensor forward(Tensor input)")]
     )
-    result = generate(tmp_path, "--specs", specs, "--only", "SnakeImpl")
-    assert result.exit_code == 2
+    result = generate(tmp_path, "--specs", specs, "--no-build")
+    assert (result.exit_code, result.stderr.count("\n")) == (0, 1)
+    assert "| `SnakeImpl` | this libtorch lacks it |" in (tmp_path / "bound" / "REPORT.md").read_text()
     assert "SnakeImpl.txt:3: this libtorch has no torch::nn::SnakeImpl" in result.stderr
 
 
@@ -86,7 +87,8 @@ def test_a_misspelt_member_in_the_semantics_is_an_error(tmp_path):
     assert "moved.toml:3: SELUOptions has no member inplase; did you mean inplace?" in result.stderr
 
 
-def test_page_text_does_not_become_cpp(tmp_path):
+def test_page_text_does_not_become_cpp(tmp_path, monkeypatch):
+    monkeypatch.setattr(builder, "find_spec", lambda name: None)
     members = (
         "public OddImpl()",
         "public Tensor forward(Tensor input)",

@@ -10,7 +10,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -23,7 +23,7 @@ from tqdm import tqdm
 from pagebind.build.cache import cached, digest
 from pagebind.build.extensions import python_flags
 from pagebind.build.toolchain import Source, Toolchain
-from pagebind.diagnostics import Diagnostic, InputError, Position, raise_if_any
+from pagebind.diagnostics import Diagnostic, InputError, Position
 
 SHIM_EXTENSION = "_libtorch.abi3.so"
 
@@ -68,19 +68,11 @@ class Libtorch:
         headers = (self.folder / "include").glob("torch/**/version.h")
         return digest(str(self.library.stat().st_size), *(path.read_text() for path in sorted(headers)))
 
-    def require(self, classes: Mapping[str, Position]) -> None:
-        """Refuses, at once, a page for a class that the headers never mention."""
+    def lacking(self, classes: Iterable[str]) -> list[str]:
+        """The C++ classes that the headers never mention. This is much quicker than asking the compiler."""
         headers = (self.folder / _API).rglob("*.h")
         words = {word for path in headers for word in re.findall(r"\w+", path.read_text(errors="replace"))}
-        raise_if_any(
-            Diagnostic(
-                position,
-                f"this libtorch has no {name}; leave it out with --only, "
-                f'or say why it is absent in the semantics: [libtorch."{name}"] absent = "..."',
-            )
-            for name, position in classes.items()
-            if name.partition("<")[0].rpartition("::")[2] not in words
-        )
+        return [name for name in classes if name.partition("<")[0].rpartition("::")[2] not in words]
 
 
 @dataclass(frozen=True)

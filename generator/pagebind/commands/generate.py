@@ -12,7 +12,7 @@ import click
 from pagebind import manifest
 from pagebind.bind import bind
 from pagebind.bind.binding import Backend, Binding
-from pagebind.bind.libtorch import libtorch_classes
+from pagebind.bind.libtorch import libtorch_classes, with_absent
 from pagebind.build import PACKAGE_EXTENSION, build_package
 from pagebind.build.libtorch import SHIM_EXTENSION, Libtorch, build_shim
 from pagebind.commands.arguments import GreedyCommand
@@ -76,6 +76,8 @@ def command(
     inputs = Inputs(Locations.find(), pages, specs, only)
     target = (out or inputs.locations.default_out) / package
     binding = inputs.binding(package, backend, page_docs=page_docs)
+    if backend == "libtorch":
+        binding = _fitted(binding, libtorch)
     files = render(bind(binding), inputs.locations.templates)
     files[manifest.FILE_NAME] = _manifest(inputs, binding, files).text()
     if check:
@@ -92,11 +94,25 @@ def command(
     )
 
 
+def _fitted(binding: Binding, folder: Path | None) -> Binding:
+    """Leaves out the classes that libtorch lacks, with a warning for each that the semantics did not foresee."""
+    try:
+        libtorch = Libtorch.find(folder)
+    except InputError:
+        return binding  # the sources can be written without it, and a build will say what is missing
+    for kind in ("module", "options"):  # a module takes its options with it
+        classes = libtorch_classes(binding, kind)
+        lacking = {name: classes[name] for name in libtorch.lacking(classes)}
+        for name, position in lacking.items():
+            click.echo(f"warning: {position}: this libtorch has no {name}, so it is left out", err=True)
+        binding = with_absent(binding, lacking)
+    return binding
+
+
 def _builder(binding: Binding, folder: Path | None) -> Callable[[Path], object]:
     if binding.backend == "kernels":
         return lambda staged: build_package(staged, binding.package)
     libtorch = Libtorch.find(folder)
-    libtorch.require(libtorch_classes(binding, "module", "options"))
     return lambda staged: build_shim(staged, binding.package, libtorch)
 
 

@@ -51,7 +51,9 @@ class LibtorchPairing(Pairing):
         self.oracle = PagesFace(oracle_package, binding, self.nn)
 
     def why_absent(self, subject: Subject) -> str | None:
-        return self._absent.get(self._binding.pages[subject.name].key)
+        page = self._binding.pages[subject.name]
+        undeclared = None if hasattr(self.oracle.library, page.identifier) else "this libtorch lacks it"
+        return self._absent.get(page.key, undeclared)
 
     def compare_declarations(self, subject: Subject) -> Iterator[Finding]:
         if options := self._binding.api.options_of(self._binding.pages[subject.name]):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from pagebind.api import Kind
@@ -14,6 +15,7 @@ from pagebind.bind.pages import part_of, plan_classes
 from pagebind.bind.pages.catalog import Catalog
 from pagebind.diagnostics import Position, raise_if_any
 from pagebind.plan import Import, Part, PlannedFile
+from pagebind.semantics.libtorch import LibtorchEntry
 
 
 def bind_libtorch(binding: Binding) -> Part:
@@ -41,3 +43,14 @@ def libtorch_classes(binding: Binding, *kinds: Kind) -> dict[str, Position]:
     return {
         cls.cpp_name: cls.position for cls in binding.api.of_kind(*kinds) if cls.key not in surface.absent
     }
+
+
+def with_absent(binding: Binding, classes: Mapping[str, Position]) -> Binding:
+    """The binding as if its semantics had declared these C++ classes absent."""
+    entries = {
+        name: LibtorchEntry(name=name, family="libtorch", position=position, absent="this libtorch lacks it")
+        for name, position in classes.items()
+    }
+    return replace(
+        binding, semantics=replace(binding.semantics, libtorch={**binding.semantics.libtorch, **entries})
+    )

@@ -70,7 +70,9 @@ class Samples:
         python = self.python_class(cls)
         if python is None:
             raise NoSampleError(cls.name)
-        present = (each for each in cls.constructors if f"{cls.identifier}.{each.signature}" not in self.left_out)
+        present = (
+            each for each in cls.constructors if f"{cls.identifier}.{each.signature}" not in self.left_out
+        )
         usable = [each for each in present if each.role in ("default", "options", "values")]
         if heirs := [each for each in self.api if cls.key in each.bases and not usable]:
             return self.instance(next((each for each in heirs[::-1] if self.python_class(each)), heirs[0]))
