@@ -5,11 +5,12 @@ from __future__ import annotations
 import itertools
 import math
 import typing
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from pagebind.semantics.entries import ModuleEntry
 from pagebind.semantics.verification import Call, Snippet
 from pagebind.verify.arguments import FREE_SHAPE, Case, Damage, Scope, Size
 from pagebind.verify.makers import Values, generator
@@ -23,6 +24,7 @@ _LENGTHS = (0, 1, 2, 3, 4, 7, 8, 9, 15, 16, 17, 31, 33, 67)
 _OUTER_LENGTHS = (0, 1, 17)
 _SHAPES = ((), *((length,) for length in _LENGTHS), (0, 3), (3, 0), (1, 1), (2, 3, 5), (2, 1, 3, 9))
 _LARGE_SHAPES = ((THREADING_THRESHOLD - 1,), (THREADING_THRESHOLD,), (3, THREADING_THRESHOLD - 5))
+_LONGEST = 131
 _COMBINATIONS = 12
 
 
@@ -114,16 +116,27 @@ class _Derivation:
             stretched = [{FREE_SHAPE: (*large[:-1], -(-large[-1] // rest))} for large in _LARGE_SHAPES]
         elif numbers := {name: size for name, size in sizes.items() if isinstance(size, int)}:
             ends = dict.fromkeys([next(iter(numbers)), next(reversed(numbers))])
-            stretched = [{name: self._stretched(scope, name, numbers[name])} for name in ends]
+            stretched = [self._stretched(scope, name, numbers) for name in ends]
         cases = [replace(base, sizes={**sizes, **change}) for change in stretched]
         yield from (replace(case, dtype=next(self._dtypes)) for case in cases)
         yield from (replace(self._mixed(case), strided=True) for case in cases[:1])
 
-    def _stretched(self, scope: Scope, name: str, size: int) -> int:
-        """The size at which the largest input passes the threshold. A shape may hold a dimension twice."""
-        doubled = self._scope_of(replace(scope.case, sizes={**scope.sizes, name: 2 * size})).largest
-        power = 2 if doubled > 2 * scope.largest else 1
-        return math.ceil(size * (1.1 * THREADING_THRESHOLD / scope.largest) ** (1 / power)) | 1
+    def _stretched(self, scope: Scope, first: str, numbers: Mapping[str, int]) -> dict[str, Size]:
+        """Sizes at which the largest input passes the threshold: `first` grows, and then the others."""
+        sizes: dict[str, Size] = {}
+        # Weights grow with the square of a width, and attention with that of a length.
+        has_weights = isinstance(self._subject.entry, ModuleEntry) and bool(self._subject.entry.state)
+        longest = _LONGEST if has_weights or len(numbers) > 2 else 2 * THREADING_THRESHOLD
+        for name in dict.fromkeys([first, *sorted(numbers, key=lambda name: name != "N")]):
+            now, doubled = (
+                self._scope_of(replace(scope.case, sizes={**scope.sizes, **sizes, name: size})).largest
+                for size in (numbers[name], 2 * numbers[name])
+            )
+            if now < doubled and now < THREADING_THRESHOLD:
+                growth = (1.1 * THREADING_THRESHOLD / now) ** (0.5 if doubled > 2 * now else 1)
+                size = math.ceil(numbers[name] * growth) | 1
+                sizes[name] = size if name == "N" else min(size, longest)
+        return sizes
 
     def special_values(self) -> Iterator[Case]:
         for values in typing.get_args(Values)[1:]:

@@ -36,6 +36,8 @@ def examine(
             return _Examination(subject, pairing, on_case).run(seed, only_case)
         except InputError as error:
             return Result(subject.name, faults=error.diagnostics)
+        except ImportError as error:
+            return Result(subject.name, failures=[Failure(Finding("signature", "its import", str(error), "works"))])
 
 
 def crashed(subject: Subject, pairing: Pairing, seed: int, number: int, cause: str) -> Result:
