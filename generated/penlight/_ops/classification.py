@@ -113,8 +113,8 @@ def ctc_loss(
 
 
 @converts_arrays
-def one_hot(tensor: TensorLike, num_classes: int = -1) -> TensorOrArray:
+def one_hot(input: TensorLike, num_classes: int = -1) -> TensorOrArray:
     """Adds a last dimension that is 1 at each class index and 0 elsewhere. By default the largest index
     sets its size.
     """
-    return class_losses_routines.encode_one_hot(tensor, num_classes)
+    return class_losses_routines.encode_one_hot(input, num_classes)

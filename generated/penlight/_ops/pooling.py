@@ -69,9 +69,12 @@ def max_pool1d_with_indices(
     dilation: Sizes = 1,
     ceil_mode: bool = False,
     return_indices: bool = False,
-) -> TensorOrArray:
+) -> tuple[TensorOrArray, TensorOrArray]:
     """The maximum of each 1-D window, and its index in its channel."""
-    return pooling_routines.pool_maxima(1, input, kernel_size, stride, padding, dilation, ceil_mode, True)
+    values, indices = pooling_routines.pool_maxima(
+        1, input, kernel_size, stride, padding, dilation, ceil_mode, True
+    )
+    return (values, indices)
 
 
 def max_pool2d_with_indices(
@@ -82,9 +85,12 @@ def max_pool2d_with_indices(
     dilation: Sizes = 1,
     ceil_mode: bool = False,
     return_indices: bool = False,
-) -> TensorOrArray:
+) -> tuple[TensorOrArray, TensorOrArray]:
     """The maximum of each 2-D window, and its index in its channel."""
-    return pooling_routines.pool_maxima(2, input, kernel_size, stride, padding, dilation, ceil_mode, True)
+    values, indices = pooling_routines.pool_maxima(
+        2, input, kernel_size, stride, padding, dilation, ceil_mode, True
+    )
+    return (values, indices)
 
 
 def max_pool3d_with_indices(
@@ -95,9 +101,12 @@ def max_pool3d_with_indices(
     dilation: Sizes = 1,
     ceil_mode: bool = False,
     return_indices: bool = False,
-) -> TensorOrArray:
+) -> tuple[TensorOrArray, TensorOrArray]:
     """The maximum of each 3-D window, and its index in its channel."""
-    return pooling_routines.pool_maxima(3, input, kernel_size, stride, padding, dilation, ceil_mode, True)
+    values, indices = pooling_routines.pool_maxima(
+        3, input, kernel_size, stride, padding, dilation, ceil_mode, True
+    )
+    return (values, indices)
 
 
 def avg_pool1d(
@@ -167,23 +176,26 @@ def adaptive_max_pool3d(
 
 def adaptive_max_pool1d_with_indices(
     input: TensorLike, output_size: int | Sequence[int | None], return_indices: bool = False
-) -> TensorOrArray:
+) -> tuple[TensorOrArray, TensorOrArray]:
     """Adaptive 1-D max pooling, and each maximum's index in its channel."""
-    return pooling_routines.adapt_maxima(1, input, output_size, True)
+    values, indices = pooling_routines.adapt_maxima(1, input, output_size, True)
+    return (values, indices)
 
 
 def adaptive_max_pool2d_with_indices(
     input: TensorLike, output_size: int | Sequence[int | None], return_indices: bool = False
-) -> TensorOrArray:
+) -> tuple[TensorOrArray, TensorOrArray]:
     """Adaptive 2-D max pooling, and each maximum's index in its channel."""
-    return pooling_routines.adapt_maxima(2, input, output_size, True)
+    values, indices = pooling_routines.adapt_maxima(2, input, output_size, True)
+    return (values, indices)
 
 
 def adaptive_max_pool3d_with_indices(
     input: TensorLike, output_size: int | Sequence[int | None], return_indices: bool = False
-) -> TensorOrArray:
+) -> tuple[TensorOrArray, TensorOrArray]:
     """Adaptive 3-D max pooling, and each maximum's index in its channel."""
-    return pooling_routines.adapt_maxima(3, input, output_size, True)
+    values, indices = pooling_routines.adapt_maxima(3, input, output_size, True)
+    return (values, indices)
 
 
 def adaptive_avg_pool1d(input: TensorLike, output_size: int | Sequence[int | None]) -> TensorOrArray:

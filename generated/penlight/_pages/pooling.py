@@ -1565,7 +1565,7 @@ class FractionalMaxPool2dImpl(FractionalMaxPool2dImplCloneable):
     @converts_arrays
     def _pages_forward_with_indices(self, input: TensorLike) -> tuple[TensorOrArray, TensorOrArray]:
         options = self._read()
-        return pooling_ops.fractional_max_pool2d(
+        values, indices = pooling_ops.fractional_max_pool2d(
             input,
             options.kernel_size,
             options.output_size,
@@ -1573,6 +1573,7 @@ class FractionalMaxPool2dImpl(FractionalMaxPool2dImplCloneable):
             True,
             self._buffers["_random_samples"],
         )
+        return (values, indices)
 
     def _reset(self) -> None:
         options = self._read()
@@ -1667,7 +1668,7 @@ class FractionalMaxPool3dImpl(FractionalMaxPool3dImplCloneable):
     @converts_arrays
     def _pages_forward_with_indices(self, input: TensorLike) -> tuple[TensorOrArray, TensorOrArray]:
         options = self._read()
-        return pooling_ops.fractional_max_pool3d(
+        values, indices = pooling_ops.fractional_max_pool3d(
             input,
             options.kernel_size,
             options.output_size,
@@ -1675,6 +1676,7 @@ class FractionalMaxPool3dImpl(FractionalMaxPool3dImplCloneable):
             True,
             self._buffers["_random_samples"],
         )
+        return (values, indices)
 
     def _reset(self) -> None:
         options = self._read()
@@ -2187,13 +2189,13 @@ def adaptive_max_pool1d(*args: Any, **kwargs: Any) -> Any:
 @overload
 def adaptive_max_pool1d_with_indices(
     input: TensorLike, options: AdaptiveMaxPool1dOptions
-) -> TensorOrArray: ...
+) -> tuple[TensorOrArray, TensorOrArray]: ...
 
 
 @overload
 def adaptive_max_pool1d_with_indices(
     input: TensorLike, output_size: int | Sequence[int | None], return_indices: bool = False
-) -> TensorOrArray: ...
+) -> tuple[TensorOrArray, TensorOrArray]: ...
 
 
 def adaptive_max_pool1d_with_indices(*args: Any, **kwargs: Any) -> Any:
@@ -2239,13 +2241,13 @@ def adaptive_max_pool2d(*args: Any, **kwargs: Any) -> Any:
 @overload
 def adaptive_max_pool2d_with_indices(
     input: TensorLike, options: AdaptiveMaxPool2dOptions
-) -> TensorOrArray: ...
+) -> tuple[TensorOrArray, TensorOrArray]: ...
 
 
 @overload
 def adaptive_max_pool2d_with_indices(
     input: TensorLike, output_size: int | Sequence[int | None], return_indices: bool = False
-) -> TensorOrArray: ...
+) -> tuple[TensorOrArray, TensorOrArray]: ...
 
 
 def adaptive_max_pool2d_with_indices(*args: Any, **kwargs: Any) -> Any:
@@ -2291,13 +2293,13 @@ def adaptive_max_pool3d(*args: Any, **kwargs: Any) -> Any:
 @overload
 def adaptive_max_pool3d_with_indices(
     input: TensorLike, options: AdaptiveMaxPool3dOptions
-) -> TensorOrArray: ...
+) -> tuple[TensorOrArray, TensorOrArray]: ...
 
 
 @overload
 def adaptive_max_pool3d_with_indices(
     input: TensorLike, output_size: int | Sequence[int | None], return_indices: bool = False
-) -> TensorOrArray: ...
+) -> tuple[TensorOrArray, TensorOrArray]: ...
 
 
 def adaptive_max_pool3d_with_indices(*args: Any, **kwargs: Any) -> Any:
@@ -2673,7 +2675,9 @@ def max_pool1d(*args: Any, **kwargs: Any) -> Any:
 
 
 @overload
-def max_pool1d_with_indices(input: TensorLike, options: MaxPool1dOptions) -> TensorOrArray: ...
+def max_pool1d_with_indices(
+    input: TensorLike, options: MaxPool1dOptions
+) -> tuple[TensorOrArray, TensorOrArray]: ...
 
 
 @overload
@@ -2685,7 +2689,7 @@ def max_pool1d_with_indices(
     dilation: Sizes = 1,
     ceil_mode: bool = False,
     return_indices: bool = False,
-) -> TensorOrArray: ...
+) -> tuple[TensorOrArray, TensorOrArray]: ...
 
 
 def max_pool1d_with_indices(*args: Any, **kwargs: Any) -> Any:
@@ -2746,7 +2750,9 @@ def max_pool2d(*args: Any, **kwargs: Any) -> Any:
 
 
 @overload
-def max_pool2d_with_indices(input: TensorLike, options: MaxPool2dOptions) -> TensorOrArray: ...
+def max_pool2d_with_indices(
+    input: TensorLike, options: MaxPool2dOptions
+) -> tuple[TensorOrArray, TensorOrArray]: ...
 
 
 @overload
@@ -2758,7 +2764,7 @@ def max_pool2d_with_indices(
     dilation: Sizes = 1,
     ceil_mode: bool = False,
     return_indices: bool = False,
-) -> TensorOrArray: ...
+) -> tuple[TensorOrArray, TensorOrArray]: ...
 
 
 def max_pool2d_with_indices(*args: Any, **kwargs: Any) -> Any:
@@ -2819,7 +2825,9 @@ def max_pool3d(*args: Any, **kwargs: Any) -> Any:
 
 
 @overload
-def max_pool3d_with_indices(input: TensorLike, options: MaxPool3dOptions) -> TensorOrArray: ...
+def max_pool3d_with_indices(
+    input: TensorLike, options: MaxPool3dOptions
+) -> tuple[TensorOrArray, TensorOrArray]: ...
 
 
 @overload
@@ -2831,7 +2839,7 @@ def max_pool3d_with_indices(
     dilation: Sizes = 1,
     ceil_mode: bool = False,
     return_indices: bool = False,
-) -> TensorOrArray: ...
+) -> tuple[TensorOrArray, TensorOrArray]: ...
 
 
 def max_pool3d_with_indices(*args: Any, **kwargs: Any) -> Any:

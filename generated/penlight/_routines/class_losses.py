@@ -242,11 +242,11 @@ def _bad_target(kind: int, t: Array, classes: int, ignored: int) -> Exception:
     return RuntimeError(message) if is_margin else IndexError(f"{message}, or ignore_index ({ignored})")
 
 
-def encode_one_hot(tensor: Tensor, num_classes: int) -> Tensor:
-    labels = integers(tensor, "tensor")
+def encode_one_hot(input: Tensor, num_classes: int) -> Tensor:
+    labels = integers(input, "input")
     if num_classes == -1:
         if not labels.size:
-            raise RuntimeError("num_classes must be given for an empty tensor")
+            raise RuntimeError("num_classes must be given for an empty input")
         num_classes = max(int(labels.max()) + 1, 1)
     if num_classes < 1:
         raise RuntimeError(f"num_classes must be positive or -1, got {num_classes}")

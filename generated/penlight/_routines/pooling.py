@@ -67,7 +67,8 @@ def pool_averages(
 def adapt_maxima(
     rank: int, input: TensorLike, output_size: int | Sequence[int | None], return_indices: bool
 ) -> Any:
-    x = _planes(input, rank)
+    x = unconverted_reals(input)
+    _check_planes(x.shape, rank, (1, 2), needs_channels=x.ndim == rank + 2)
     return _maxima(input, x, _adaptive(x.shape[-rank:], output_size), return_indices)
 
 

@@ -53,7 +53,7 @@ def resize(
         (
             2 + axis,
             _mixture(
-                lengths[axis], sizes[axis], factors[axis], mode, bool(align_corners), antialias, x.dtype.type
+                lengths[axis], sizes[axis], factors[axis], mode, bool(align_corners), antialias, x.dtype.char
             ),
         )
         for axis in reversed(range(len(lengths)))
@@ -67,6 +67,13 @@ def resize(
         return (grad,)
 
     return record(output, (input,), backward)
+
+
+def as_factors(scale_factor: float | Sequence[float] | None) -> float | tuple[float, ...] | None:
+    """As a module keeps it."""
+    if isinstance(scale_factor, Sequence):
+        return tuple(map(float, scale_factor))
+    return float(scale_factor) if scale_factor else None
 
 
 def _output_sizes(
@@ -130,9 +137,9 @@ def _nearest(lengths: tuple[int, ...], sizes: tuple[int, ...], factors: Factors,
 
 @lru_cache(maxsize=64)
 def _mixture(
-    length: int, size: int, factor: float | None, mode: str, align_corners: bool, antialias: bool, real: Any
+    length: int, size: int, factor: float | None, mode: str, align_corners: bool, antialias: bool, dtype: str
 ) -> Mixture:
-    positions = np.arange(size)[:, None]
+    positions, real = np.arange(size)[:, None], np.dtype(dtype).type
     if size == length and (antialias or mode != "bicubic"):
         return Mixture(length, positions, np.ones((size, 1), real))
     spacing = real(length - 1) / real(max(size - 1, 1)) * (size > 1) if align_corners else _spacing(

@@ -56,7 +56,7 @@ def sliding_windows(
         raise RuntimeError(f"padding must be between 0 and half of kernel_size {kernel}, got {padding}")
     if divisor == 0:
         raise RuntimeError("divisor_override must not be zero")
-    axes = []
+    axes: list[Array] = []
     for length, taps, step, amount, gap in zip(lengths, kernel, stride, padding, dilation, strict=True):
         size = (length + 2 * amount - gap * (taps - 1) - 1 + (step - 1 if ceil_mode else 0)) // step + 1
         if ceil_mode and (size - 1) * step >= length + amount:

@@ -11,6 +11,7 @@ from pagebind_runtime.boundary import TensorLike, accepts_arrays
 from pagebind_runtime.module import Module
 
 from .._ops import resampling as resampling_ops
+from .._routines import resize as resize_routines
 
 
 class Upsample(Module):
@@ -25,10 +26,7 @@ class Upsample(Module):
         recompute_scale_factor: bool | None = None,
     ) -> None:
         super().__init__()
-        if isinstance(scale_factor, (tuple, list)):
-            scale_factor = tuple(float(factor) for factor in scale_factor)
-        else:
-            scale_factor = float(scale_factor) if scale_factor else None
+        scale_factor = resize_routines.as_factors(scale_factor)
         self.size = size
         self.scale_factor: Any = scale_factor
         self.mode = mode
@@ -52,10 +50,7 @@ class UpsamplingNearest2d(Module):
         self, size: Sizes | None = None, scale_factor: float | Sequence[float] | None = None
     ) -> None:
         super().__init__()
-        if isinstance(scale_factor, (tuple, list)):
-            scale_factor = tuple(float(factor) for factor in scale_factor)
-        else:
-            scale_factor = float(scale_factor) if scale_factor else None
+        scale_factor = resize_routines.as_factors(scale_factor)
         self.size = size
         self.scale_factor: Any = scale_factor
 
@@ -74,10 +69,7 @@ class UpsamplingBilinear2d(Module):
         self, size: Sizes | None = None, scale_factor: float | Sequence[float] | None = None
     ) -> None:
         super().__init__()
-        if isinstance(scale_factor, (tuple, list)):
-            scale_factor = tuple(float(factor) for factor in scale_factor)
-        else:
-            scale_factor = float(scale_factor) if scale_factor else None
+        scale_factor = resize_routines.as_factors(scale_factor)
         self.size = size
         self.scale_factor: Any = scale_factor
 
