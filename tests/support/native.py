@@ -1,7 +1,9 @@
 """Builds small packages of hand-written kernels."""
 
 import importlib
+import multiprocessing
 import sys
+import warnings
 from contextlib import contextmanager
 
 from pagebind.build import build_package
@@ -35,3 +37,19 @@ def threads(count):
         yield
     finally:
         kernels.set_num_threads(before)
+
+
+def in_child(function):
+    """What `function` returns in a forked child. A child that hangs fails the test."""
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    child = context.Process(target=lambda: sender.send(function()))
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # forking with threads
+        child.start()
+    sender.close()
+    try:
+        assert receiver.poll(120), "the child hangs"
+        return receiver.recv()
+    finally:
+        child.kill()
+        child.join()

@@ -68,6 +68,7 @@ def apply_bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor 
     reals_like(input1, "input1", w, (*batch, first))
     reals_like(input2, "input2", w, (*batch, second))
     reals_like(bias, "bias", w, (features,))
-    halfway = apply_linear(input2, weight.reshape(features * first, second), None)
-    output = (halfway.reshape(*batch, features, first) @ input1.unsqueeze(-1)).squeeze(-1)
+    count = math.prod(batch)
+    halfway = (input1.reshape(count, first) @ weight).transpose(0, 1)
+    output = (halfway @ input2.reshape(count, second, 1)).reshape(*batch, features)
     return output if bias is None else output + bias

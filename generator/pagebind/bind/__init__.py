@@ -11,6 +11,7 @@ from pagebind.bind.nn import bind_nn
 from pagebind.bind.operations import bind_operations
 from pagebind.bind.optimizers import bind_optimizers
 from pagebind.bind.pages import bind_pages
+from pagebind.bind.wheel import bind_wheel
 from pagebind.diagnostics import Diagnostic, InputError, raise_if_any
 from pagebind.plan import Part, Plan, PlannedFile
 
@@ -21,6 +22,7 @@ _BINDERS: Mapping[Backend, Sequence[Callable[[Binding], Part]]] = {
         bind_optimizers,
         lambda _: Part(facades=RUNTIME_FACADES),
         bind_pages,
+        bind_wheel,
     ),
     "libtorch": (bind_libtorch,),
 }

@@ -33,17 +33,20 @@ _TEMPLATES = _GENERATOR / "_templates" if _INSTALLED else _GENERATOR.parent.pare
 _LOCAL_INCLUDE = re.compile(r'^\s*#\s*include\s+"([^"]+)"', re.MULTILINE)
 
 
-def build_package(folder: Path, name: str, toolchain: Toolchain | None = None) -> Path:
+def build_package(
+    folder: Path, name: str, toolchain: Toolchain | None = None, out: Path | None = None
+) -> Path:
     """Compile `folder/_c/*.c` into the extension of the package that will be imported as `name`.
 
-    In a checkout this also brings the runtime's extension up to date, unless a toolchain is given.
+    It goes into `out`, or else `folder`. In a checkout this also brings the runtime's extension up to date,
+    unless a toolchain is given.
     """
     if toolchain is None:
         toolchain = Toolchain.find()
         if not _INSTALLED:
             build_runtime(toolchain=toolchain)
     sources = [*kernel_sources(folder / "_c", toolchain), _cffi_source(name)]
-    return _build(sources, folder / PACKAGE_EXTENSION, toolchain)
+    return _build(sources, (out or folder) / PACKAGE_EXTENSION, toolchain)
 
 
 def build_runtime(folder: Path | None = None, toolchain: Toolchain | None = None) -> Path:

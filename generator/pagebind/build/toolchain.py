@@ -63,7 +63,7 @@ class Toolchain:
         except (OSError, subprocess.CalledProcessError):
             raise InputError.at(
                 Position(compiler),
-                "no working C compiler: install gcc or clang, name one in CC, or generate with --no-build",
+                "no working C compiler: install gcc or clang, or name one in CC",
             ) from None
         user_flags = shlex.split(os.environ.get("CFLAGS", "") if flags is None else flags)
         return cls(command, version, target, _isas(compiler, target), tuple(user_flags))

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -48,3 +51,11 @@ def apply(each_isa):
         return out
 
     return run
+
+
+@pytest.fixture
+def python():
+    """Runs code in a new interpreter, with more environment variables, and returns what it printed."""
+    return lambda code, **settings: subprocess.check_output(
+        [sys.executable, "-c", code], env=os.environ | settings
+    )

@@ -1,0 +1,41 @@
+"""Compiles the two extension modules when pagebind is built into a wheel or installed."""
+
+import sys
+import sysconfig
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+class CompileExtensions(BuildHookInterface):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        root = Path(self.root)
+        sys.path[:0] = [str(root / "generator"), str(root / "runtime")]
+        from pagebind.build import build_package, build_runtime
+        from pagebind.build.toolchain import Toolchain
+        from pagebind.diagnostics import InputError
+
+        # An editable install reads everything from the checkout, so it must hold no copy that could go stale.
+        self._scratch = tempfile.TemporaryDirectory()
+        folder = None if version == "editable" else Path(self._scratch.name)
+        try:
+            toolchain = Toolchain.find()
+            runtime = build_runtime(folder, toolchain)
+            kernels = build_package(root / "generated" / "penlight", "penlight", toolchain, folder)
+        except InputError as error:
+            raise SystemExit(f"error: {error}") from None
+        if folder is None:
+            return
+        build_data["pure_python"] = False
+        build_data["tag"] = "cp311-abi3-" + sysconfig.get_platform().replace("-", "_").replace(".", "_")
+        build_data["force_include"] |= {
+            str(runtime): f"pagebind_runtime/{runtime.name}",
+            str(kernels): f"penlight/{kernels.name}",
+            str(root / "specs"): "pagebind/_specs",
+            str(root / "templates"): "pagebind/_templates",
+        }
+
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        self._scratch.cleanup()
