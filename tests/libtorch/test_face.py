@@ -29,8 +29,9 @@ def assert_close(ours, theirs):
     np.testing.assert_allclose(ours.detach().numpy(), theirs.detach().numpy(), rtol=1e-5, atol=1e-6)
 
 
-def test_all_130_modules_are_bound(lt):
-    assert len([name for name in dir(lt) if name.endswith("Impl")]) == 130
+def test_every_module_of_the_pages_is_bound(lt, root):
+    names = {path.stem for path in (root / "specs" / "pages").rglob("*Impl.txt")}
+    assert len(names) == 130 and names <= set(dir(lt))
 
 
 def test_defaults_come_from_libtorch(lt):
@@ -143,6 +144,13 @@ def test_default_arguments_and_structs(lt):
     assert lt.TransformerImpl.generate_square_subsequent_mask(3).tolist() == mask.tolist()
     result = lt.AdaptiveLogSoftmaxWithLossImpl(8, 6, [2]).forward(normal(3, 8), np.array([0, 3, 5]))
     assert result.loss() == pytest.approx(-result.output().mean())
+
+
+def test_sizes_may_be_given_as_varargs(lt):
+    module, model = lt.ConvTranspose2dImpl(lt.ConvTranspose2dOptions(1, 1, 3).stride(2)), lt.SequentialImpl()
+    model.push_back(module)
+    assert module.forward(normal(1, 1, 2, 2), 6, 5).shape == (1, 1, 6, 5)
+    assert model.forward(normal(1, 1, 2, 2), 5, 6).shape == (1, 1, 5, 6)
 
 
 def test_callables_are_differentiated(lt, torch):

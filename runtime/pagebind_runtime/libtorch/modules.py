@@ -31,6 +31,8 @@ class _Native(Module):
     def _call_overloaded(
         self, overloads: Sequence[Overload], args: Sequence[Any], kwargs: Mapping[str, Any]
     ) -> Any:
+        if len(args) > 2 and all(type(size) is int for size in args[1:]):  # Java's `long...`
+            args = (args[0], args[1:])
         function, values = resolve(type(self).__name__, overloads, args, kwargs)
         return self._run(function, *values.values())
 

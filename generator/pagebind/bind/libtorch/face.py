@@ -52,7 +52,7 @@ class Face:
         return self._bound[cls.key]
 
     def _other(self, cls: Class, catalog: Catalog) -> None:
-        if cls.cpp_name.startswith("torch::optim"):
+        if "torch::optim" in cls.cpp_name:
             raise LeftOutError("the libtorch back end binds only torch::nn")
         plan_from_entry(cls, catalog)
         if cls.cpp_name in CONTAINERS:
@@ -193,7 +193,9 @@ def _methods(bound: Bound, calls: Iterable[Call], catalog: Catalog) -> Iterator[
 def _method(bound: Bound, overloads: list[Call], catalog: Catalog) -> FunctionPlan:
     """One Python method for all overloads of a name, which are in order of length."""
     longest, required = overloads[-1], len(overloads[0].params)
-    member, parameters, passed = longest.member, [], []
+    member, parameters, passed, opening = longest.member, [], [], []
+    namesakes = (each for each in catalog.binding.api.methods(bound.cls) if each.name == member.name)
+    is_variadic = any(param.type.varargs for each in namesakes for param in each.params)
     if [len(call.params) for call in overloads] == list(range(required, len(longest.params) + 1)):
         for index, param in enumerate(longest.params):
             name, accepted = parameter_name(param.name), type_of(param.value, catalog, "operand").accepted
@@ -206,8 +208,12 @@ def _method(bound: Bound, overloads: list[Call], catalog: Catalog) -> FunctionPl
                 parameters.append(f"{name}: {accepted} | None = {_literal(bound.defaults.get(param.name))}")
                 value = f"None if {name} is None else {value}"
             passed.append(value)
-        opening = [quote(longest.name.partition("/")[0]), str(required)]
-        call = f"self._call({', '.join([*opening, *passed])})"
+        if is_variadic and longest.params:
+            last = parameter_name(longest.params[-1].name)
+            parameters.append("*more: int")
+            opening.append(f"{last} = cpp.gather({last}, more)")
+        function = quote(longest.name.partition("/")[0])
+        call = f"self._call({', '.join([function, str(required), *passed])})"
         if member.static:
             call = f"cls._call_static({', '.join([quote(longest.name), *passed])})"
     else:
@@ -224,7 +230,7 @@ def _method(bound: Bound, overloads: list[Call], catalog: Catalog) -> FunctionPl
         field_name(member.name),
         ("cls" if member.static else "self", *parameters),
         returns,
-        (line,),
+        (*opening, line),
         decorators=("classmethod",) if member.static else ("accepts_arrays",) * (member.name == "forward"),
         doc=catalog.member_doc(bound.cls, member.name),
     )

@@ -66,10 +66,7 @@ class _Run:
     def check_class(self, cls: Class) -> None:
         with self.findings.checking(cls.identifier):
             if cls.identifier in self.left_out:
-                expect(
-                    cls not in self.binding.pages.values() or cls.kind != "module",
-                    "it has semantics, but is left out",
-                )
+                expect(not self._could_be_bound(cls), "it has semantics, but is left out")
                 self._count(cls, "left out")
                 return
             python = self.samples.python_class(cls)
@@ -78,6 +75,13 @@ class _Run:
             self._check_bases(cls, python)
             if cls.kind != "iterator":  # its vector's begin() and end() are the only way to one
                 self._check_members(cls, python)
+
+    def _could_be_bound(self, cls: Class) -> bool:
+        """An extra module is read with any pages, which may lack its options class or a type in that."""
+        api = self.binding.api
+        stored = (api.get(field.value.cls) for field in api.fields(cls) if field.name == "options")
+        known = all(page and all(field.value.form != "opaque" for field in page.fields) for page in stored)
+        return known and cls.kind == "module" and cls in self.binding.pages.values()
 
     def _check_bases(self, cls: Class, python: Any) -> None:
         expect(issubclass(python, self.samples.package.Pointer), "it is not a Pointer")
