@@ -9,6 +9,7 @@ from ..boundary import converts_arrays
 from ..javacpp.module import Module
 from ..javacpp.options import Record
 from ..javacpp.overloads import Overload, resolve
+from ..javacpp.tensors import OPERAND
 from .exchange import Exchange, Twin
 from .library import Library, NativeObject
 
@@ -31,8 +32,9 @@ class _Native(Module):
     def _call_overloaded(
         self, overloads: Sequence[Overload], args: Sequence[Any], kwargs: Mapping[str, Any]
     ) -> Any:
-        if len(args) > 2 and all(type(size) is int for size in args[1:]):  # Java's `long...`
+        if len(args) > 1 and all(type(size) is int for size in args[1:]):  # Java's `long...`
             args = (args[0], args[1:])
+            overloads = [each for each in overloads if OPERAND not in list(each.parameters.values())[1:]]
         function, values = resolve(type(self).__name__, overloads, args, kwargs)
         return self._run(function, *values.values())
 
