@@ -44,31 +44,35 @@ PB_INLINE int64_t line_count(int64_t outer, int64_t inner) { return outer * i_ce
     }
 
 /* Runs the statements for each step `k` from `first` to `last`: `n` elements, `at` from the line's start. */
-#define STEPS(line, first, last, ...)                                   \
-    do {                                                                \
-        int64_t k = (first), at = k * (line).step;                      \
-        const int64_t whole = i_min(last, (line).whole_steps);          \
-        for (const int64_t n = LANES; k < whole; k++, at += (line).step) { \
-            __VA_ARGS__;                                                \
-        }                                                               \
+#define STEPS(line, first, last, ...)                                             \
+    do {                                                                          \
+        int64_t k = (first), at = k * (line).step;                                \
+        const int64_t whole = i_min(last, (line).whole_steps);                    \
+        for (const int64_t n = LANES; k < whole; k++, at += (line).step) {        \
+            __VA_ARGS__;                                                          \
+        }                                                                         \
         for (const int64_t n = (line).rest; k < (last); k++, at += (line).step) { \
-            __VA_ARGS__;                                                \
-        }                                                               \
+            __VA_ARGS__;                                                          \
+        }                                                                         \
     } while (0)
 
 #define EACH_STEP(line, ...) STEPS(line, 0, (line).steps, __VA_ARGS__)
 
-/* Declares `total`: over the line, the sum of the `term` that the statements declare at each step.
+/* Declares `total`: the sum over the line of what the statements add to `part` at each step.
  * Adding in runs keeps a long line's sum accurate. */
-#define SUM_STEPS(total, line, ...)                                                               \
-    vec total = v_zero();                                                                         \
-    for (int64_t run = 0; run < (line).steps; run += 256) {                                       \
-        const int64_t run_end = i_min(run + 256, (line).steps);                                   \
-        vec part = v_zero();                                                                      \
-        STEPS(line, run, run_end, __VA_ARGS__; part += n == LANES ? term : v_keep(v_first(n), term)); \
-        total += part;                                                                            \
-    }                                                                                             \
+#define ACCUMULATE(total, line, ...)                            \
+    vec total = v_zero();                                       \
+    for (int64_t run = 0; run < (line).steps; run += 256) {     \
+        const int64_t run_end = i_min(run + 256, (line).steps); \
+        vec part = v_zero();                                    \
+        STEPS(line, run, run_end, __VA_ARGS__);                 \
+        total += part;                                          \
+    }                                                           \
     if ((line).is_row) total = v_set(v_sum(total))
+
+/* The same for statements that declare a `term`, whose lanes past the line's end are left out. */
+#define SUM_STEPS(total, line, ...) \
+    ACCUMULATE(total, line, __VA_ARGS__; if (n < LANES) term = v_keep(v_first(n), term); part += term)
 
 /* The largest of sign * x, leaving out NaN, which reaches every result through the sum that follows. */
 PB_INLINE vec line_peak(Line line, const real *x, real sign) {
