@@ -183,8 +183,6 @@ class RNNImplBase(RNNImplCloneable):
             raise ValueError(
                 f"hidden_size and num_layers must be positive, got {options.hidden_size} and {options.num_layers}"
             )
-        if options.nonlinearity not in ("tanh", "relu"):
-            raise ValueError(f"nonlinearity must be 'tanh' or 'relu', got {options.nonlinearity!r}")
         recurrent_routines.add_layers(
             cpp.nn_view(self),
             options.nonlinearity,
@@ -381,8 +379,6 @@ class LSTMImplBase(LSTMImplCloneable):
             raise ValueError(
                 f"hidden_size and num_layers must be positive, got {options.hidden_size} and {options.num_layers}"
             )
-        if not 0 <= options.proj_size < options.hidden_size:
-            raise ValueError(f"proj_size must be from 0 to below hidden_size, got {options.proj_size}")
         recurrent_routines.add_layers(
             cpp.nn_view(self),
             "lstm",
@@ -580,8 +576,6 @@ class GRUImplBase(GRUImplCloneable):
             raise ValueError(
                 f"hidden_size and num_layers must be positive, got {options.hidden_size} and {options.num_layers}"
             )
-        if not options.input_size >= 0:
-            raise ValueError(f"input_size must not be negative, got {options.input_size}")
         recurrent_routines.add_layers(
             cpp.nn_view(self),
             "gru",

@@ -44,6 +44,10 @@ def add_layers(
     proj_size: int,
     dtype: DType,
 ) -> None:
+    if mode not in _GATES:
+        raise ValueError(f"nonlinearity must be 'tanh' or 'relu', got {mode!r}")
+    if not 0 <= proj_size < hidden_size:
+        raise ValueError(f"proj_size must be from 0 to below hidden_size, got {proj_size}")
     gates, output_size = _GATES[mode] * hidden_size, proj_size or hidden_size
     for layer in range(layers):
         shapes: dict[str, tuple[int, ...]] = {

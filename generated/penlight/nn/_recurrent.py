@@ -40,8 +40,8 @@ class RNN(Module):
             raise ValueError(
                 f"hidden_size and num_layers must be positive, got {hidden_size} and {num_layers}"
             )
-        if nonlinearity not in ("tanh", "relu"):
-            raise ValueError(f"nonlinearity must be 'tanh' or 'relu', got {nonlinearity!r}")
+        if not input_size > 0:
+            raise ValueError(f"input_size must be positive, got {input_size}")
         self.input_size = input_size
         self.hidden_size = hidden_size
         self.num_layers = num_layers
@@ -108,8 +108,8 @@ class LSTM(Module):
             raise ValueError(
                 f"hidden_size and num_layers must be positive, got {hidden_size} and {num_layers}"
             )
-        if not 0 <= proj_size < hidden_size:
-            raise ValueError(f"proj_size must be from 0 to below hidden_size, got {proj_size}")
+        if not input_size > 0:
+            raise ValueError(f"input_size must be positive, got {input_size}")
         self.input_size = input_size
         self.hidden_size = hidden_size
         self.num_layers = num_layers
@@ -177,8 +177,8 @@ class GRU(Module):
             raise ValueError(
                 f"hidden_size and num_layers must be positive, got {hidden_size} and {num_layers}"
             )
-        if not input_size >= 0:
-            raise ValueError(f"input_size must not be negative, got {input_size}")
+        if not input_size > 0:
+            raise ValueError(f"input_size must be positive, got {input_size}")
         self.input_size = input_size
         self.hidden_size = hidden_size
         self.num_layers = num_layers
