@@ -344,9 +344,10 @@ class Module(Core, Configured, Pointer):
         return buffer  # type: ignore[no-any-return]
 
     def register_module(self, name: str | BytePointer, module: M) -> M:
-        """Makes `module`, which may be of either face, a child, and returns it."""
-        self._set_child(self._new_name(name, "Submodule"), self._as_child(module))
-        return module
+        """Makes `module`, which may be of either face, a child, and returns it: for a holder, its module."""
+        key, child = self._new_name(name, "Submodule"), self._as_child(module)
+        self._set_child(key, child)
+        return child if isinstance(module, standard.Handle) else module
 
     def _as_child(self, module: Any) -> Any:
         child = convert(MODULE, module, "module")

@@ -20,6 +20,8 @@ def check_field(cls: Class, field: Field, samples: Samples, semantics: Semantics
     _check_default(cls, field, options, semantics)
     reference = access()
     wanted = getattr(samples.package, field.type.name, None)
+    if field.value.form == "array" and field.value.items[0].form == "optional":
+        wanted = samples.package.LongOptional  # the oldest pages say LongPointer, which cannot hold "unset"
     expect(not isinstance(wanted, type) or isinstance(reference, wanted), f"it is not a {field.type.name}")
     others = [other.name for other in cls.fields if other is not field]
     before = [plain(member_of(options, name)()) for name in others]
