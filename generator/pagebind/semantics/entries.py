@@ -193,6 +193,8 @@ class ClassEntry(Entry):
     """Java names that stand for it where they have no page."""
     value: str = ""
     """The string that a tag stands for."""
+    omitted: str = ""
+    """Why the whole class is not generated."""
     left_out: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Reasons, each with the members that it keeps out."""
 

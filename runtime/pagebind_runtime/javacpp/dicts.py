@@ -102,6 +102,8 @@ class Dict(Value, Generic[T]):
     def is_empty(self) -> bool:
         return not self.size()
 
+    empty = is_empty
+
     def reserve(self, requested_capacity: int) -> None:
         """Only checks its argument: a Python dict sizes itself."""
         convert(LONG, requested_capacity, "requested_capacity")
@@ -113,8 +115,9 @@ class Dict(Value, Generic[T]):
     def get(self, index: int) -> DictItem[T]: ...
     @overload
     def get(self, key: str | BytePointer) -> T: ...
-    def get(self, key: Any = None, index: Any = None) -> Any:  # type: ignore[misc]
+    def get(self, key: Any = None, index: Any = None, i: Any = None) -> Any:  # type: ignore[misc]
         """The value for a key, or the item at an index."""
+        key = key if i is None else i
         if index is None and not is_integer(key):
             return self._element._wrap(self._cell()[self._known(key)])
         place = checked_index(key if index is None else index, self.size(), self)
@@ -153,8 +156,12 @@ class Dict(Value, Generic[T]):
     def clear(self) -> None:
         self._cell().clear()
 
-    def put(self, other: Any) -> Self:  # type: ignore[override]
-        return self._put(other, ...)
+    def put(self, other: Any = ..., value: Any = ..., *, x: Any = ..., i: Any = ...) -> Self:
+        """Assigns another dict. The oldest pages also have `put(key, value)`."""
+        if value is ...:
+            return self._put(other, x)
+        self._cell().update(convert(type(self), [(other if i is ... else i, value)], type(self).__name__))
+        return self
 
     def keys(self) -> StringVector:
         return StringVector._wrap(tuple(self._cell()))

@@ -10,7 +10,7 @@ import copy
 import io
 import weakref
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, overload
 
 from .. import dtypes
 from ..module.core import Core
@@ -343,8 +343,13 @@ class Module(Core, Configured, Pointer):
         self._set_buffer(key, buffer)
         return buffer  # type: ignore[no-any-return]
 
-    def register_module(self, name: str | BytePointer, module: M) -> M:
+    @overload
+    def register_module(self, name: str | BytePointer, module: M) -> M: ...
+    @overload
+    def register_module(self, name: str | BytePointer, *, module_holder: standard.Handle) -> Any: ...
+    def register_module(self, name: str | BytePointer, module: Any = None, module_holder: Any = None) -> Any:
         """Makes `module`, which may be of either face, a child, and returns it: for a holder, its module."""
+        module = module if module_holder is None else module_holder
         key, child = self._new_name(name, "Submodule"), self._as_child(module)
         self._set_child(key, child)
         return child if isinstance(module, standard.Handle) else module

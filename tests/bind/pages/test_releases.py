@@ -1,13 +1,11 @@
 """The semantics serve the published releases as they are."""
 
 import io
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import penlight as pl
-from pagebind.bind.selection import module_pages, select
 from pagebind.build import build_package
 from pagebind.classify import classify
 from pagebind.inputs import Inputs
@@ -21,10 +19,9 @@ from support.scale import import_from, write_package
 def release(request, root, jar_classes, tmp_path_factory):
     """What `generate --pages JAR` does, without reading the jar once more."""
     name = "release_" + request.param.replace(".", "_")
-    own = Inputs(Locations.find(), only=("SELUImpl",)).binding(name)
-    api = classify([*jar_classes(request.param), *Pages([root / "specs/extra"]).all()])
-    pages = module_pages(api, own.semantics)
-    binding = replace(own, api=api, pages=pages, selected=select(own.semantics, pages, everything=True))
+    inputs = Inputs(Locations.find())
+    vars(inputs)["api"] = classify([*jar_classes(request.param), *Pages([root / "specs/extra"]).all()])
+    binding = inputs.binding(name)
     folder = write_package(tmp_path_factory.mktemp(name), binding)
     build_package(folder, name)
     return import_from(folder), binding

@@ -97,6 +97,8 @@ class Catalog:
 
     def _plan(self, cls: Class) -> None:
         entry = self.entries.get(cls.cpp_name)
+        if entry and entry.omitted:
+            raise LeftOutError(entry.omitted)
         kind: Kind = "other" if entry and entry.runtime and cls.kind != "options" else cls.kind
         self.planners.get(kind, self.planners["other"])(cls, self)
 

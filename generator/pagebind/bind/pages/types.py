@@ -69,6 +69,8 @@ def type_of(value: Value, catalog: Catalog, use: Use) -> TypePlan:
     cls = class_of(value, catalog)
     if cls and cls.kind in ("module", "module_base"):
         return _MODULE
+    if value.form == "vector" and cls and cls.kind != "vector":  # a Java array, whose class is its items'
+        cls = None
     if value.form == "vector" and value.cpp and value.cpp.name == "torch::ArrayRef":
         if value.items[0].form == "int":
             return TypePlan("cpp.LongArrayRef", "cpp.Integers", "cpp.LongArrayRef")

@@ -48,6 +48,8 @@ def tag_value(cls: Class, catalog: Catalog) -> str:
 
 
 def _tag(cls: Class, catalog: Catalog) -> None:
+    if any(member.role == "method" for member in cls.methods):  # a helper that shares the tags' namespace
+        raise LeftOutError(_OUTSIDE)
     value = tag_value(cls, catalog)
     plan = _plan(cls, catalog, "cpp.Tag", f"The choice that torch.nn spells {value!r}.", _value=quote(value))
     catalog.add(cls, plan, javacpp("Tag"))

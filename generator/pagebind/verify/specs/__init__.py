@@ -57,6 +57,7 @@ class _Run:
     def __init__(self, package: ModuleType, binding: Binding) -> None:
         self.binding = binding
         self.findings = Findings()
+        self.derived = frozenset(name for module in binding.selected.modules.values() for name in module.pages.fields)
         self.left_out = left_out(Path(package.__path__[0]))
         self.samples = Samples(package, binding.api, self.left_out)
 
@@ -94,7 +95,7 @@ class _Run:
                 expect(hasattr(python, name) or listed, f"it does not inherit {name}")
 
     def _check_members(self, cls: Class, python: Any) -> None:
-        calls = Calls(self.samples, cls, python)
+        calls = Calls(self.samples, cls, python, self.derived)
         for member in cls.constructors:
             self._call(cls, member, partial(calls.constructor, member))
         if cls.kind == "variant":

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,13 +47,15 @@ class Calls:
     samples: Samples
     cls: Class
     python: Any
+    derived: frozenset[str]
+    """The fields that modules set themselves, whatever their constructors are given."""
 
     def constructor(self, member: Member) -> bool:
         if member.role in ("cast", "downcast", "allocator"):
             for by_name in (False, True):
                 getattr(self, f"_{member.role}")(self._caller(self.python, member, by_name))
             return True
-        return self._try(member, lambda: None, lambda _: self.python, self._constructed)
+        return self._try(member, lambda: [None], lambda _: self.python, self._constructed)
 
     def method(self, member: Member) -> bool:
         if member.role in ("position", "get_pointer"):
@@ -66,7 +68,7 @@ class Calls:
         def target(receiver: Any) -> Any:
             return member_of(self.python if member.static else receiver, member.name)
 
-        return self._try(member, lambda: self.samples.instance(self.cls), target, self._returned)
+        return self._try(member, lambda: self.samples.instances(self.cls), target, self._returned)
 
     @staticmethod
     def _caller(function: Any, member: Member, by_name: bool) -> Callable[[list[Any]], Any]:
@@ -83,14 +85,15 @@ class Calls:
     def _try(
         self,
         member: Member,
-        new_receiver: Callable[[], Any],
+        receivers: Callable[[], Iterable[Any]],
         target: Callable[[Any], Any],
         check: Callable[[Member, Any, list[Any], Any], None],
     ) -> bool:
         succeeded = True
         for by_name in (False, True) if member.params else (False,):
-            receiver, mismatch, done = new_receiver(), None, False
-            for arguments in self.samples.arguments(member, receiver):
+            mismatch, done = None, False
+            tries = ((each, given) for each in receivers() for given in self.samples.arguments(member, each))
+            for receiver, arguments in tries:
                 try:
                     result = self._caller(target(receiver), member, by_name)(arguments)
                 except Exception as error:
@@ -148,7 +151,7 @@ class Calls:
         if member.role == "options" and (source := self.samples.api.get(member.params[0].value.cls)):
             given = {field.name: member_of(arguments[0], field.name)() for field in source.fields}
         for name, value in given.items() if options is not None else ():
-            if hasattr(options, field_name(name)):
+            if hasattr(options, field_name(name)) and not (self.cls.kind == "module_base" and name in self.derived):
                 held, wanted = plain(member_of(options, name)()), plain(value)
                 expect(
                     same(held, wanted), f"its option {name} is {held!r}, not the {wanted!r} that was given"

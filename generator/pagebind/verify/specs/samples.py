@@ -57,6 +57,14 @@ class Samples:
         return getattr(self.package, class_name(cls.identifier), None)
 
     @cached_property
+    def _heirs(self) -> dict[str, list[Class]]:
+        heirs: dict[str, list[Class]] = {}
+        for cls in self.api:
+            for base in cls.bases:
+                heirs.setdefault(base, []).append(cls)
+        return heirs
+
+    @cached_property
     def _echo(self) -> type:
         """A module that takes anything, for containers to hold."""
 
@@ -74,7 +82,7 @@ class Samples:
             each for each in cls.constructors if f"{cls.identifier}.{each.signature}" not in self.left_out
         )
         usable = [each for each in present if each.role in ("default", "options", "values")]
-        if heirs := [each for each in self.api if cls.key in each.bases and not usable]:
+        if not usable and (heirs := self._heirs.get(cls.key)):
             return self.instance(next((each for each in heirs[::-1] if self.python_class(each)), heirs[0]))
         if python is self.package.AnyModule:
             return python(self._echo())
@@ -102,6 +110,16 @@ class Samples:
         if failure:
             raise failure
         return python()
+
+    def instances(self, cls: Class) -> Iterator[Any]:
+        """An instance, and for a module more, each with one of its optional fields set."""
+        yield self.instance(cls)
+        options = self.api.options_of(cls) if cls.kind == "module" else None
+        for field in options.fields if options else ():
+            if field.value.form == "optional":
+                module = self.instance(cls)
+                member_of(module.options(), field.name)(self.of(field.value))
+                yield module
 
     def _filled(self, made: Any) -> Any:
         if isinstance(made, self.package.Module) and hasattr(made, "push_back"):
