@@ -11,6 +11,7 @@ import copy
 import textwrap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar, Self
 
 from pagebind.diagnostics import Diagnostic, InputError, Position, suggestion
@@ -132,12 +133,12 @@ class Code:
         names = (node for node in ast.walk(self.tree) if isinstance(node, ast.Name))
         return frozenset(node.id for node in names if isinstance(node.ctx, context))
 
-    @property
+    @cached_property
     def names(self) -> frozenset[str]:
         """Every bare name that is read."""
         return self._names(ast.Load)
 
-    @property
+    @cached_property
     def assigned(self) -> frozenset[str]:
         return self._names(ast.Store)
 
@@ -157,12 +158,18 @@ class Code:
 
     def values(self, scope: Scope) -> frozenset[str]:
         """The names that resolve to `scope.values`."""
+        candidates = (self.names & scope.values.keys()) - self.assigned
+        if candidates.isdisjoint(scope.functions):
+            return frozenset(candidates)
         return frozenset(self._respell(scope)[1].values - self.assigned)
 
-    @property
+    @cached_property
     def mentions_self(self) -> bool:
         """Whether `self` stands alone, as when it is passed to a routine."""
-        return "self" in self.values(Scope({"self": "self"}))
+        nodes = list(ast.walk(self.tree))
+        return sum(isinstance(node, ast.Name) and node.id == "self" for node in nodes) > sum(
+            map(_is_state, nodes)
+        )
 
     def faults(self, scope: Scope) -> list[Diagnostic]:
         messages = self._respell(scope)[1].unknown

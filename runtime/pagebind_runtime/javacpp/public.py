@@ -86,5 +86,7 @@ __all__ = [
     "kHalf",
     "kInt",
     "kLong",
-    "kShort", "pack_padded_sequence", "pad_packed_sequence",
+    "kShort",
+    "pack_padded_sequence",
+    "pad_packed_sequence",
 ]

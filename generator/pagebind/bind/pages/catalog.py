@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Protocol, TypeVar
 
 from pagebind.api import Api, Class, Kind
@@ -13,6 +14,7 @@ from pagebind.bind.functions import Respelling
 from pagebind.bind.pages.names import class_name
 from pagebind.bind.pages.plans import ClassPlan
 from pagebind.bind.pages.runtime import Members, members_of
+from pagebind.bind.selection import children_of
 from pagebind.cpp import normalise
 from pagebind.diagnostics import Diagnostic, Position
 from pagebind.plan import Import
@@ -74,6 +76,12 @@ class Catalog:
                 self.heirs[base].append(module)
         self.options_taken = {name: _options_taken(page, api) for name, page in self.binding.pages.items()}
         """For each module's entry, the options classes that it and its bases are built from."""
+
+    @cached_property
+    def children(self) -> set[str]:
+        """The entries of the modules that others build."""
+        modules = self.binding.selected.modules.values()
+        return {name for module in modules for name in children_of(module, self.binding.semantics)}
 
     def has(self, key: str) -> bool:
         return key in self.plans or key in self.provided

@@ -17,7 +17,6 @@ from pagebind.bind.pages.runtime import javacpp
 from pagebind.bind.pages.scopes import ModuleScopes
 from pagebind.bind.pages.types import class_of, type_of
 from pagebind.bind.pages.users import renamed
-from pagebind.bind.selection import children_of
 from pagebind.semantics.code import Code, Expression, Scope
 from pagebind.semantics.entries import ModuleEntry
 from pagebind.semantics.pages import PrintedIf
@@ -76,10 +75,7 @@ def _module(page: Class, catalog: Catalog) -> None:
             raise LeftOutError(f"its options class {field.type.name} has no page")
     option_types = {name: catalog.need(cls) for name, cls in scopes.stored.items()}
     parent = _parent(chain[-1], catalog)
-    selected, semantics = catalog.binding.selected.modules.values(), catalog.binding.semantics
-    methods = Methods(
-        scopes, is_child=any(module.name in children_of(other, semantics) for other in selected)
-    )
+    methods = Methods(scopes, is_child=module.name in catalog.children)
     functions = methods.plans(catalog.name(chain[-1]))
     declared = {
         member.name: cls for cls in reversed(chain) for member in cls.methods if member.name == "forward"

@@ -57,7 +57,9 @@ class _Run:
     def __init__(self, package: ModuleType, binding: Binding) -> None:
         self.binding = binding
         self.findings = Findings()
-        self.derived = frozenset(name for module in binding.selected.modules.values() for name in module.pages.fields)
+        self.derived = frozenset(
+            name for module in binding.selected.modules.values() for name in module.pages.fields
+        )
         self.left_out = left_out(Path(package.__path__[0]))
         self.samples = Samples(package, binding.api, self.left_out)
 

@@ -151,7 +151,9 @@ class Calls:
         if member.role == "options" and (source := self.samples.api.get(member.params[0].value.cls)):
             given = {field.name: member_of(arguments[0], field.name)() for field in source.fields}
         for name, value in given.items() if options is not None else ():
-            if hasattr(options, field_name(name)) and not (self.cls.kind == "module_base" and name in self.derived):
+            if hasattr(options, field_name(name)) and not (
+                self.cls.kind == "module_base" and name in self.derived
+            ):
                 held, wanted = plain(member_of(options, name)()), plain(value)
                 expect(
                     same(held, wanted), f"its option {name} is {held!r}, not the {wanted!r} that was given"

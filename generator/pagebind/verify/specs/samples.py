@@ -144,12 +144,15 @@ class Samples:
         has_tensors = any(param.value.form == "tensor" for param in member.params)
         for size, shapes in self._shapes(member) if has_tensors else ((2, []), (1, []), (3, [])):
             tensors = iter(shapes)
-            yield [
+            arguments = [
                 self._tensor(*next(tensors))
                 if param.value.form == "tensor"
                 else self._argument(param, size, receiver)
                 for param in member.params
             ]
+            yield arguments
+            if shapes and member.params[-1].type.varargs:  # an output size, which must suit the input
+                yield [*arguments[:-1], [length + 1 for length in (shapes[0][0] or ())[2:]] or [1]]
 
     @staticmethod
     def _shapes(member: Member) -> Iterator[tuple[int, list[tuple[tuple[int, ...] | None, bool]]]]:
