@@ -12,6 +12,8 @@ from .kernels import load_own
 
 _contract = load_own("contraction").contract
 
+_BY_TILES, _BY_DOTS, _BY_LINES = range(3)
+_MOST_DEPTH = 384  # MOST_DEPTH
 _MOST_DOT_COLUMNS = 4
 _VECTOR = 8
 
@@ -65,14 +67,22 @@ class _Layout:
     def __init__(self, *groups: list[Axis], starts: tuple[int, int, int]) -> None:
         self.groups, self.starts = groups, starts
         _, self.rows, self.columns, self.depth = groups
-        self.by_dots = (
-            len(self.rows) == len(self.columns) == len(self.depth) == 1
-            and self.depth[0].a == self.depth[0].b == 1
-            and self.depth[0].size >= 2 * _VECTOR
-            and self.columns[0].size <= min(_MOST_DOT_COLUMNS, self.rows[0].size)
-        )
+        self.method = self._method()
         # Rows that take a cache line for each step of the depth are copied, if they are read often enough.
         self.pack_a = abs(self.depth[-1].a) >= 64 and _size(self.columns) > 4 * _VECTOR
+
+    def _method(self) -> int:
+        """native/kernels/thin.h says what the two methods for thin products need."""
+        rows, columns, depth = map(_size, self.groups[1:])
+        across, along = self.columns[-1], self.depth[-1]
+        is_dot = along.a == along.b == 1 and along.size >= _VECTOR // 2 and depth >= 2 * _VECTOR
+        most_columns = _MOST_DOT_COLUMNS if len(self.depth) == 1 else int(depth > rows)
+        if is_dot and len(self.columns) == 1 and columns <= min(most_columns, rows):
+            return _BY_DOTS
+        is_line = across.size >= _VECTOR and across.b in (1, 2) and across.out == 1
+        if is_line and rows == 1 and depth <= _MOST_DEPTH and not any(axis.bias for axis in self.columns):
+            return _BY_LINES
+        return _BY_TILES
 
     def transposed(self) -> _Layout:
         batch, rows, columns, depth = ([axis.swapped() for axis in group] for group in self.groups)
@@ -81,7 +91,7 @@ class _Layout:
 
     def cost(self) -> float:
         """Roughly the cycles that one step of the depth takes."""
-        if self.by_dots:
+        if self.method != _BY_TILES:
             return 0
         rows, columns, depth = map(_size, self.groups[1:])
         across, along = self.columns[-1], self.depth[-1]
@@ -90,11 +100,11 @@ class _Layout:
             packing = 0.3 * columns
         else:
             packing = (0.6 if along.b == 1 and along.size >= _VECTOR else 1.2) * columns
-        stores = rows * columns * (0.15 if across.out == 1 else 1.5) / min(depth + 1, 384)
+        stores = rows * columns * (0.15 if across.out == 1 else 1.5) / min(depth + 1, _MOST_DEPTH)
         return products + packing + stores + 0.5 * rows * self.pack_a
 
     def encode(self) -> Array:
-        numbers = [self.by_dots, self.pack_a, not any(axis.bias for axis in self.rows), *self.starts]
+        numbers = [self.method, self.pack_a, not any(axis.bias for axis in self.rows), *self.starts]
         for group in self.groups:
             numbers += [len(group), *(number for axis in group for number in (axis.size, *axis.strides))]
         return np.array(numbers, np.int64)

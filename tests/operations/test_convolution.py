@@ -45,6 +45,8 @@ def axes(longest):
 )
 @example([(7, 3, 1, 1, 1)], (7, 3, 1, 1, 1), (1, 1, 50, 70))
 @example([(30, 7, 2, 3, 1)], (37, 7, 2, 3, 1), (2, 1, 3, 8))
+@example([(70, 3, 1, 1, 1)], (21, 3, 1, 1, 1), (2, 3, 1, 1))
+@example([(9, 5, 2, 2, 1)], (37, 5, 2, 2, 1), (2, 3, 1, 1))
 @example([(14, 1, 1, 0, 1)], (14, 1, 1, 0, 1), (3, 1, 40, 40))
 def test_convolution_and_its_transpose(dtype, outer, last, counts):
     batch, groups, channels, filters = counts

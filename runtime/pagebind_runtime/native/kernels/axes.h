@@ -12,11 +12,22 @@ typedef struct {
     int64_t size, strides[OPERANDS];
 } axis;
 
-/* Axes that are counted through as one index, the last fastest. There is at least one. */
+/* Axes that are counted through as one index, the last fastest. */
 typedef struct {
     const axis *axes;
     int64_t count, size;
 } group;
+
+/* The products of one sum are added in runs of at most this many, which keeps a long sum accurate. */
+#define MOST_DEPTH 384
+
+typedef struct {
+    const real *a, *b, *bias;
+    real *out;
+    group batch, rows, columns, depth;
+    bool bias_by_column, pack_a;
+    int64_t depth_step, row_step, column_step, row_blocks, column_blocks;
+} problem;
 
 /* Reads a count and that many axes, and moves `layout` past them. */
 static group read_group(const int64_t **layout) {
@@ -26,10 +37,21 @@ static group read_group(const int64_t **layout) {
     return result;
 }
 
+/* The last axis of a group, and the group without it. */
+PB_INLINE axis inner_of(const group *whole) { return whole->axes[whole->count - 1]; }
+
+PB_INLINE group outer_of(const group *whole) {
+    return (group){whole->axes, whole->count - 1, whole->size / inner_of(whole).size};
+}
+
 /* One operand's offsets for `count` consecutive indices from `start`. */
 static void fill_offsets(const group *of, int operand, int64_t start, int64_t count, int64_t *offsets) {
     int64_t index[MOST_AXES], offset = 0, last = of->count - 1;
     if (!count) return;
+    if (last < 0) {
+        *offsets = 0;
+        return;
+    }
     for (int64_t i = last; i >= 0; i--) {
         index[i] = i ? start % of->axes[i].size : start;
         start = i ? start / of->axes[i].size : 0;
@@ -61,5 +83,8 @@ PB_INLINE int run_length(const int64_t *offsets, int count, int64_t step) {
     while (length < count && offsets[length] == offsets[0] + length * step) length++;
     return length;
 }
+
+/* Every other element, reading nothing after the last of them. */
+PB_INLINE vec load_evens(const real *p) { return v_evens(v_load(p), v_load_n(p + LANES, LANES - 1, 0)); }
 
 #endif

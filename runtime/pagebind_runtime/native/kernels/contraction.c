@@ -4,10 +4,10 @@
  * matrix in memory. A block of b is packed to stay in the L2 cache, and a few rows of a at a time, read where
  * they lie, sweep across it. The order of a sum depends only on the depth, never on how the work is split. */
 #include "packing.h"
+#include "thin.h"
 
 #define TILE_ROWS 6
 #define TILE_COLUMNS (2 * LANES)
-#define MOST_DEPTH 384
 #define MOST_ROWS 1536
 #define MOST_COLUMNS 512
 #define BLOCK_BYTES (224 << 10)
@@ -16,14 +16,6 @@
 
 /* Multiply-adds that take as long as one element of a simple kernel, the pool's unit of work. */
 #define PRODUCTS_PER_ELEMENT 8
-
-typedef struct {
-    const real *a, *b, *bias;
-    real *out;
-    group batch, rows, columns, depth;
-    bool bias_by_column, pack_a;
-    int64_t depth_step, row_step, column_step, row_blocks, column_blocks;
-} problem;
 
 typedef struct {
     _Alignas(64) real packed_b[BLOCK_BYTES / sizeof(real)];
@@ -181,45 +173,10 @@ static void choose_blocks(problem *p, int threads) {
     p->column_blocks = i_ceil_div(p->columns.size, p->column_step);
 }
 
-/* For very few columns, with the depth contiguous in both operands: packing would cost more than the product. */
-#define DOT_ROWS 4
-
-static int dot_rows(void *context, int64_t begin, int64_t end) {
-    const problem *p = context;
-    int64_t depth = p->depth.size, strips = i_ceil_div(p->rows.size, DOT_ROWS), at[OPERANDS];
-    const int64_t *down = p->rows.axes->strides, *across = p->columns.axes->strides;
-    for (int64_t item = begin; item < end; item++) {
-        int64_t top = item % strips * DOT_ROWS, rows = i_min(DOT_ROWS, p->rows.size - top);
-        if (item == begin || top == 0)
-            for (int operand = 0; operand < OPERANDS; operand++) at[operand] = offset_at(&p->batch, operand, item / strips);
-        const real *a[DOT_ROWS];
-        for (int i = 0; i < DOT_ROWS; i++) a[i] = p->a + at[OF_A] + (top + i_min(i, rows - 1)) * down[OF_A];
-        for (int64_t column = 0; column < p->columns.size; column++) {
-            const real *b = p->b + at[OF_B] + column * across[OF_B];
-            vec totals[DOT_ROWS] = {0};
-            for (int64_t k = 0; k < depth;) { /* in pieces, which keeps a long sum accurate */
-                vec sums[DOT_ROWS] = {0};
-                int64_t stop = i_min(depth, k + MOST_DEPTH * LANES);
-#define EACH_ROW _Pragma("GCC unroll 4") for (int i = 0; i < DOT_ROWS; i++)
-                for (; k + LANES <= stop; k += LANES) EACH_ROW sums[i] = v_fma(v_load(a[i] + k), v_load(b + k), sums[i]);
-                if (k < stop) EACH_ROW sums[i] = v_fma(v_load_n(a[i] + k, stop - k, 0), v_load_n(b + k, stop - k, 0), sums[i]);
-                EACH_ROW totals[i] += sums[i];
-#undef EACH_ROW
-                k = stop;
-            }
-            for (int64_t row = top; row < top + rows; row++) {
-                real bias = p->bias ? p->bias[at[OF_BIAS] + row * down[OF_BIAS] + column * across[OF_BIAS]] : 0;
-                p->out[at[OF_OUT] + row * down[OF_OUT] + column * across[OF_OUT]] = v_sum(totals[row - top]) + bias;
-            }
-        }
-    }
-    return 0;
-}
-
-/* `layout` holds three flags, the first offsets of a, b and out, and the four groups. Called with one item. */
+/* `layout` holds the method, two flags, the first offsets of a, b and out, and the four groups. Called with one item. */
 KERNEL int contract(const strided_real *a, const strided_real *b, real *out, const real *bias, const int64_t *layout,
                     int64_t begin, int64_t end) {
-    bool by_dots = layout[0];
+    enum { BY_TILES, BY_DOTS, BY_LINES } method = layout[0];
     problem p = {.pack_a = layout[1], .bias_by_column = layout[2], .bias = bias};
     p.a = a + layout[3], p.b = b + layout[4], p.out = out + layout[5];
     layout += 6;
@@ -228,8 +185,8 @@ KERNEL int contract(const strided_real *a, const strided_real *b, real *out, con
     p.columns = read_group(&layout);
     p.depth = read_group(&layout);
     if (!p.batch.size || !p.rows.size || !p.columns.size) return 0;
-    if (by_dots)
-        return pb_split(dot_rows, &p, p.batch.size * i_ceil_div(p.rows.size, DOT_ROWS), p.depth.size * p.columns.size + 16);
+    if (method == BY_DOTS) return multiply_by_dots(&p);
+    if (method == BY_LINES) return multiply_by_lines(&p);
 
     double products = (double)p.batch.size * (double)p.rows.size * (double)p.columns.size * (double)p.depth.size;
     choose_blocks(&p, (int)fmin(pb_threads(), 1 + products / (PRODUCTS_PER_ELEMENT * 32768)));
