@@ -284,7 +284,7 @@ def _check_rank(dims: int, x: Array) -> _Shape:
         raise RuntimeError(
             f"input must have {dims + 1} dimensions, or {dims + 2} with a batch, got the shape {list(x.shape)}"
         )
-    return x.shape
+    return tuple(x.shape)
 
 
 def _operands(dims: int, input: Tensor, weight: Tensor) -> tuple[Array, Array]:

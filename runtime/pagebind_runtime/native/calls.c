@@ -41,7 +41,8 @@ static int take_array(const pb_kernel *kernel, const pb_param *param, PyObject *
                      (PyObject *)PyArray_DESCR(array));
         return -1;
     }
-    if (!PyArray_ISBEHAVED_RO(array)) return refuse(kernel, param, PyExc_ValueError, "aligned and in native byte order");
+    if (!PyArray_ISBEHAVED_RO(array))
+        return refuse(kernel, param, PyExc_ValueError, "aligned and in native byte order");
     if (!PyArray_IS_C_CONTIGUOUS(array) && param->type != PB_STRIDED_ARRAY)
         return refuse(kernel, param, PyExc_ValueError, "contiguous");
     if (param->writes && !PyArray_ISWRITEABLE(array)) return refuse(kernel, param, PyExc_ValueError, "writable");

@@ -52,7 +52,8 @@ static __attribute__((noinline)) void scatter_tile(const strip *s, const workspa
 
 /* `rows` and `vectors` are constants, so that the sums stay in registers. */
 PB_INLINE void multiply_tile(const strip *s, const workspace *w, int64_t column, int rows, int vectors) {
-#define EACH_SUM _Pragma("GCC unroll 6") for (int i = 0; i < rows; i++) _Pragma("GCC unroll 2") for (int j = 0; j < vectors; j++)
+#define EACH_SUM _Pragma("GCC unroll 6") for (int i = 0; i < rows; i++) \
+    _Pragma("GCC unroll 2") for (int j = 0; j < vectors; j++)
     vec sums[TILE_ROWS][2];
     EACH_SUM sums[i][j] = v_zero();
     const real *b = w->packed_b + column * s->depth;
@@ -173,7 +174,7 @@ static void choose_blocks(problem *p, int threads) {
     p->column_blocks = i_ceil_div(p->columns.size, p->column_step);
 }
 
-/* `layout` holds the method, two flags, the first offsets of a, b and out, and the four groups. Called with one item. */
+/* Called with one item. `layout` holds the method, two flags, the operands' first offsets and the four groups. */
 KERNEL int contract(const strided_real *a, const strided_real *b, real *out, const real *bias, const int64_t *layout,
                     int64_t begin, int64_t end) {
     enum { BY_TILES, BY_DOTS, BY_LINES } method = layout[0];

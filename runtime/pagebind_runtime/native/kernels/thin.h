@@ -14,7 +14,8 @@ PB_INLINE void add_dots(const real *a, const int64_t *rows, const real *b, int64
     for (int64_t k = 0; k < length;) {
         vec sums[CHAINS] = {0};
         int64_t stop = i_min(length, k + MOST_DEPTH * LANES);
-        for (; k + LANES <= stop; k += LANES) EACH_CHAIN sums[i] = v_fma(v_load(a + rows[i] + k), v_load(b + k), sums[i]);
+        for (; k + LANES <= stop; k += LANES)
+            EACH_CHAIN sums[i] = v_fma(v_load(a + rows[i] + k), v_load(b + k), sums[i]);
         if (k < stop)
             EACH_CHAIN sums[i] = v_fma(v_load_n(a + rows[i] + k, stop - k, 0), v_load_n(b + k, stop - k, 0), sums[i]);
         EACH_CHAIN totals[i] += sums[i];
@@ -46,7 +47,8 @@ static int dots(void *context, int64_t begin, int64_t end) {
                     fill_offsets(&runs, OF_B, done, some, b_runs);
                 }
                 vec sums[CHAINS] = {0};
-                for (int64_t run = 0; run < some; run++) add_dots(a + a_runs[run], rows[OF_A], b + b_runs[run], length, sums);
+                for (int64_t run = 0; run < some; run++)
+                    add_dots(a + a_runs[run], rows[OF_A], b + b_runs[run], length, sums);
                 EACH_CHAIN totals[i] += sums[i];
             }
             for (int64_t i = 0; i < count; i++) {
@@ -63,8 +65,9 @@ static int multiply_by_dots(problem *p) {
 }
 
 /* CHAINS vectors of the output at a time, taken in order from consecutive lines. `step` is a constant. */
-PB_INLINE void sum_lines(const real *factors, const int64_t *depths, int64_t depth, const real *b, const int64_t *b_lines,
-                         real *out, const int64_t *out_lines, int64_t lines, int64_t length, real bias, int step) {
+PB_INLINE void sum_lines(const real *factors, const int64_t *depths, int64_t depth, const real *b,
+                         const int64_t *b_lines, real *out, const int64_t *out_lines, int64_t lines, int64_t length,
+                         real bias, int step) {
     for (int64_t line = 0, x = 0; line < lines;) {
         const real *from[CHAINS];
         real *to[CHAINS];
@@ -75,8 +78,10 @@ PB_INLINE void sum_lines(const real *factors, const int64_t *depths, int64_t dep
             from[i] = b + b_lines[y] + start * step, to[i] = out + out_lines[y] + start;
             if ((x += LANES) >= length) x = 0, line++;
         }
-        for (int64_t k = 0; k < depth; k++)
-            EACH_CHAIN sums[i] = v_fma(v_set(factors[k]), step == 1 ? v_load(from[i] + depths[k]) : load_evens(from[i] + depths[k]), sums[i]);
+        for (int64_t k = 0; k < depth; k++) EACH_CHAIN {
+            const real *at = from[i] + depths[k];
+            sums[i] = v_fma(v_set(factors[k]), step == 1 ? v_load(at) : load_evens(at), sums[i]);
+        }
         EACH_CHAIN v_store(to[i], sums[i] + v_set(bias));
     }
 }
@@ -93,15 +98,18 @@ static int lines(void *context, int64_t begin, int64_t end) {
     fill_offsets(&p->depth, OF_A, 0, depth, a_depths);
     fill_offsets(&p->depth, OF_B, 0, depth, b_depths);
     for (int64_t item = begin; item < end; item++) {
-        int64_t batch = item / bundles, first = item % bundles * RUNS_AT_ONCE, count = i_min(RUNS_AT_ONCE, all.size - first);
+        int64_t batch = item / bundles, first = item % bundles * RUNS_AT_ONCE;
+        int64_t count = i_min(RUNS_AT_ONCE, all.size - first);
         const real *a = p->a + offset_at(&p->batch, OF_A, batch), *b = p->b + offset_at(&p->batch, OF_B, batch);
         real *out = p->out + offset_at(&p->batch, OF_OUT, batch);
         real bias = p->bias ? p->bias[offset_at(&p->batch, OF_BIAS, batch)] : 0;
         for (int64_t k = 0; k < depth; k++) factors[k] = a[a_depths[k]];
         fill_offsets(&all, OF_B, first, count, b_lines);
         fill_offsets(&all, OF_OUT, first, count, out_lines);
-        if (along.strides[OF_B] == 1) sum_lines(factors, b_depths, depth, b, b_lines, out, out_lines, count, along.size, bias, 1);
-        else sum_lines(factors, b_depths, depth, b, b_lines, out, out_lines, count, along.size, bias, 2);
+        if (along.strides[OF_B] == 1)
+            sum_lines(factors, b_depths, depth, b, b_lines, out, out_lines, count, along.size, bias, 1);
+        else
+            sum_lines(factors, b_depths, depth, b, b_lines, out, out_lines, count, along.size, bias, 2);
     }
     return 0;
 }
