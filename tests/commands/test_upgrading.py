@@ -9,9 +9,9 @@ import sys
 
 import pytest
 from click.testing import CliRunner
-from support.releases import PACKAGE, page, variant, write
 
 from pagebind.cli import main
+from support.releases import PACKAGE, page, variant, write
 
 CLASSES = (
     *("SmoothL1LossImpl", "SoftplusImpl", "BatchNorm1dImpl", "SELUImpl"),
