@@ -20,6 +20,12 @@ def _inference(example: ModuleType, *inputs: Any) -> Call:
     return call
 
 
+def _embedding(example: ModuleType) -> Call:
+    tokens, present = example.tokenize([" ".join(example.SENTENCES * 9)])
+    assert tokens.shape == (1, 128)
+    return _inference(example, tokens, present)
+
+
 def _training_step(example: ModuleType) -> Call:
     model, (images, labels) = example.network(), example.shuffled_digits()
     optimizer = example.optim.SGD(model.parameters(), lr=1e-4, momentum=0.9)
@@ -31,7 +37,7 @@ MODELS: dict[str, tuple[str, Callable[[ModuleType], Call]]] = {
     "ResNet-18, batch 1": ("resnet", lambda example: _inference(example, example.picture())),
     "MiniLM, 128 tokens": (
         "sentences",
-        lambda example: _inference(example, *example.tokenize([" ".join(example.SENTENCES * 9)], 128)),
+        _embedding,
     ),
     "digits CNN, a training step at batch 64": ("digits", _training_step),
 }

@@ -79,15 +79,13 @@ def pretrained() -> MiniLM:
     return model.eval()
 
 
-def tokenize(sentences: list[str], length: int | None = None) -> tuple[torch.Tensor, torch.Tensor]:
-    """The tokens, padded to `length` or to the longest sentence, and which of them are not padding."""
+def tokenize(sentences: list[str]) -> tuple[torch.Tensor, torch.Tensor]:
+    """The tokens, padded to the longest sentence, and which of them are not padding."""
     tokenizer = Tokenizer.from_file(hf_hub_download(REPOSITORY, "tokenizer.json"))
-    tokenizer.enable_padding(length=length)
-    tokenizer.enable_truncation(length or POSITIONS)
-    encoded = tokenizer.encode_batch(sentences)
-    return torch.tensor([item.ids for item in encoded]), torch.tensor(
-        [item.attention_mask for item in encoded]
-    ).bool()
+    # This model's tokenizer cuts or pads every sentence to 128 tokens, and its padding token is 0.
+    tokens = torch.tensor([tokenizer.encode(sentence).ids for sentence in sentences])
+    tokens = tokens[:, : int((tokens != 0).sum(1).max())]
+    return tokens, tokens != 0
 
 
 @torch.no_grad()

@@ -37,7 +37,11 @@ class PackedSequence(_PackedFields):
     __slots__ = ()
 
     def __new__(
-        cls, data: TensorLike, batch_sizes: TensorLike, sorted_indices: Any = None, unsorted_indices: Any = None
+        cls,
+        data: TensorLike,
+        batch_sizes: TensorLike,
+        sorted_indices: Any = None,
+        unsorted_indices: Any = None,
     ) -> PackedSequence:
         if unsorted_indices is None and sorted_indices is not None:
             unsorted_indices = sorted_indices.argsort()
@@ -61,7 +65,9 @@ def step_sizes(packed: PackedSequence) -> list[int]:
     sizes = np.asarray(packed.batch_sizes)
     is_list = sizes.ndim == 1 and sizes.size and sizes.dtype.kind == "i"
     if not is_list or sizes[-1] <= 0 or (np.diff(sizes) > 0).any() or sizes.sum() != len(packed.data):
-        raise RuntimeError(f"batch_sizes must be positive, never rise, and add up to the {len(packed.data)} rows of data")
+        raise RuntimeError(
+            f"batch_sizes must be positive, never rise, and add up to the {len(packed.data)} rows of data"
+        )
     return list(map(int, sizes))
 
 
@@ -72,7 +78,10 @@ def _present(counts: Array, size: int) -> Array:
 
 @converts_arrays
 def pack_padded_sequence(
-    input: TensorLike, lengths: TensorLike | Sequence[int], batch_first: bool = False, enforce_sorted: bool = True
+    input: TensorLike,
+    lengths: TensorLike | Sequence[int],
+    batch_first: bool = False,
+    enforce_sorted: bool = True,
 ) -> PackedSequence:
     """Drops the padding of a batch whose sequences have these `lengths`."""
     counts = np.asarray(lengths).astype(np.int64)
@@ -92,12 +101,17 @@ def pack_padded_sequence(
 
 @converts_arrays
 def pad_packed_sequence(
-    sequence: PackedSequence, batch_first: bool = False, padding_value: float = 0.0, total_length: int | None = None
+    sequence: PackedSequence,
+    batch_first: bool = False,
+    padding_value: float = 0.0,
+    total_length: int | None = None,
 ) -> tuple[TensorOrArray, TensorOrArray]:
     """The padded batch, in its first order, and the lengths."""
     sizes = np.array(step_sizes(sequence))
     if total_length is not None and total_length < len(sizes):
-        raise ValueError(f"total_length must be at least the longest length, {len(sizes)}, got {total_length}")
+        raise ValueError(
+            f"total_length must be at least the longest length, {len(sizes)}, got {total_length}"
+        )
     present = _present(sizes, sizes[0])
     if sequence.unsorted_indices is None:
         order = np.arange(sizes[0])
@@ -112,7 +126,10 @@ def pad_packed_sequence(
 
 @converts_arrays
 def pad_sequence(
-    sequences: Sequence[TensorLike], batch_first: bool = False, padding_value: float = 0.0, padding_side: str = "right"
+    sequences: Sequence[TensorLike],
+    batch_first: bool = False,
+    padding_value: float = 0.0,
+    padding_side: str = "right",
 ) -> TensorOrArray:
     """Stacks sequences, each padded to the length of the longest."""
     if padding_side not in ("left", "right"):

@@ -30,4 +30,6 @@ def test_ratios_are_against_the_fastest_peer_and_never_the_limit():
         {"seconds": {"penlight": 1.0, "eager": 8.0, "compile": 2.0, "limit": 0.5}},
         {"seconds": {"penlight": 2.0, "eager": 1.0}},
     ]
-    assert [report.mean_ratio(rows, peer) for peer in ("eager", "best", "numpy")] == pytest.approx([2, 1, None])
+    assert [report.mean_ratio(rows, peer) for peer in ("eager", "best", "numpy")] == pytest.approx(
+        [2, 1, None]
+    )

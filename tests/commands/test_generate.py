@@ -14,7 +14,9 @@ SMALL = ("--only", "ThresholdImpl", "--package", "small")
 @pytest.fixture
 def generate(tmp_path):
     def generate(*arguments, out=tmp_path / "out"):
-        return CliRunner().invoke(main, ["generate", "--out", str(out), *map(str, arguments)], catch_exceptions=False)
+        return CliRunner().invoke(
+            main, ["generate", "--out", str(out), *map(str, arguments)], catch_exceptions=False
+        )
 
     return generate
 
@@ -115,6 +117,8 @@ def test_the_reference_pages_merge_with_the_declaration_pages(root, shared, gene
     only = ("--only", "BCELoss", "Threshold", "SELU", "TripletMarginLoss", "KLDivLoss", "--no-build")
     assert generate(*only, "--pages", shared / "pages/text", root / "specs/pages").exit_code == 0
     generate(*only, out=tmp_path / "plain")
-    merged, plain = (json.loads((tmp_path / out / "penlight/manifest.json").read_text()) for out in ("out", "plain"))
+    merged, plain = (
+        json.loads((tmp_path / out / "penlight/manifest.json").read_text()) for out in ("out", "plain")
+    )
     assert merged["files"] == plain["files"]
     assert str((shared / "pages/text/SELUImpl.txt").resolve()) in merged["inputs"]

@@ -12,16 +12,24 @@ PADDED = np.random.default_rng(0).normal(size=(6, 5, 3))
 
 
 def flattened(result):
-    return [leaf for item in result for leaf in flattened(item)] if isinstance(result, tuple | list) else [result]
+    return (
+        [leaf for item in result for leaf in flattened(item)]
+        if isinstance(result, tuple | list)
+        else [result]
+    )
 
 
 def assert_same(ours, theirs):
     for mine, expected in zip(flattened(ours), flattened(theirs), strict=True):
-        np.testing.assert_allclose(mine.detach().numpy(), expected.detach().numpy(), rtol=1e-9, atol=1e-12, strict=True)
+        np.testing.assert_allclose(
+            mine.detach().numpy(), expected.detach().numpy(), rtol=1e-9, atol=1e-12, strict=True
+        )
 
 
 @pytest.mark.parametrize("bidirectional", [False, True])
-@pytest.mark.parametrize(("name", "options"), [("RNN", {}), ("GRU", {}), ("LSTM", {}), ("LSTM", {"proj_size": 2})])
+@pytest.mark.parametrize(
+    ("name", "options"), [("RNN", {}), ("GRU", {}), ("LSTM", {}), ("LSTM", {"proj_size": 2})]
+)
 def test_packed_batches_give_pytorchs_outputs_states_and_gradients(torch, name, options, bidirectional):
     weights = getattr(torch.nn, name)(3, 4, 2, bidirectional=bidirectional, **options).double().state_dict()
     widths = [options.get("proj_size", 4), 4][: 1 + (name == "LSTM")]
@@ -63,7 +71,12 @@ def test_packing_changes_nothing_for_a_sequence_and_arrays_stay_arrays():
 
 @pytest.mark.parametrize(
     ("lengths", "cause"),
-    [([2, 5, 1, 3, 5], "must not rise"), ([7, 1, 1, 1, 1], "from 1 to 6"), ([1, 1, 1, 1, 0], "from 1 to 6"), ([1], "one number for each")],
+    [
+        ([2, 5, 1, 3, 5], "must not rise"),
+        ([7, 1, 1, 1, 1], "from 1 to 6"),
+        ([1, 1, 1, 1, 0], "from 1 to 6"),
+        ([1], "one number for each"),
+    ],
 )
 def test_bad_lengths_are_refused(lengths, cause):
     with pytest.raises(RuntimeError, match=cause):
