@@ -13,6 +13,7 @@ from pagebind_runtime.module import Core
 from pagebind_runtime.tensor import Tensor
 
 from .._ops import classification as classification_ops
+from .._routines import weight_text as weight_text_routines
 from ._common import LossReduction, kMean, kNone, kSum
 
 
@@ -255,7 +256,7 @@ class MultiMarginLossImpl(MultiMarginLossImplCloneable):
             "torch::nn::MultiMarginLoss(p={}, margin={}, weight={}, reduction={:tag})",
             options.p,
             options.margin,
-            options.weight,
+            weight_text_routines.weight_text(options.weight),
             options.reduction,
         )
 
