@@ -81,7 +81,7 @@ def pretrained() -> MiniLM:
 
 def tokenize(sentences: list[str]) -> tuple[torch.Tensor, torch.Tensor]:
     """The tokens, padded to the longest sentence, and which of them are not padding."""
-    tokenizer = Tokenizer.from_file(hf_hub_download(REPOSITORY, "tokenizer.json"))
+    tokenizer = Tokenizer.from_file(hf_hub_download(REPOSITORY, "tokenizer.json")).compile()
     # This model's tokenizer cuts or pads every sentence to 128 tokens, and its padding token is 0.
     tokens = torch.tensor([tokenizer.encode(sentence).ids for sentence in sentences])
     tokens = tokens[:, : int((tokens != 0).sum(1).max())]

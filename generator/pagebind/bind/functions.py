@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -11,7 +10,7 @@ from pagebind.diagnostics import Diagnostic, InputError
 from pagebind.semantics.code import Code, Expression, Scope
 from pagebind.semantics.entries import Check, ModuleEntry, Semantics
 from pagebind.semantics.signature import Annotation, Signature
-from pagebind.semantics.unparse import unparse
+from pagebind.semantics.unparse import clone, unparse
 
 
 @dataclass(frozen=True)
@@ -98,9 +97,7 @@ class _PublicType(ast.NodeTransformer):
 
 def public_type(annotation: Annotation, *, result: bool = False) -> str:
     """The annotation as callers see it: arrays pass wherever a Tensor does."""
-    return unparse(
-        _PublicType("TensorOrArray" if result else "TensorLike").visit(copy.deepcopy(annotation.tree))
-    )
+    return unparse(_PublicType("TensorOrArray" if result else "TensorLike").visit(clone(annotation.tree)))
 
 
 def forwards_directly(module: ModuleEntry, semantics: Semantics) -> bool:

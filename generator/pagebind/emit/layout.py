@@ -13,14 +13,14 @@ WIDTH = 110
 
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
 _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\b(?:for|lambda)\b|[][(){},#]""")
+_TRIPLE_QUOTED = re.compile(r'"""(?:[^\\"]|\\.|"(?!""))*+"""', re.DOTALL)
 _FROM_IMPORT = re.compile(r"(\s*)(from \S+ import) ([^(#]+)")
 
 
 def lay_out(text: str, path: str) -> str:
-    tree = parse(text, path)
-    gaps = dict(_gaps(tree.body, 2))
+    gaps = dict(_gaps(parse(text, path).body, 2))
     lines = text.split("\n")
-    verbatim = _multiline_strings(tree) if '"""' in text else set()
+    verbatim = set(_multiline_strings(text))
     output: list[str] = []
     for number, line in enumerate(lines, 1):
         if number in verbatim:
@@ -53,14 +53,12 @@ def _set_gap(output: list[str], size: int) -> None:
     output += [""] * size + comments
 
 
-def _multiline_strings(tree: ast.Module) -> set[int]:
-    strings = (node for node in ast.walk(tree) if isinstance(node, ast.Constant | ast.JoinedStr))
-    return {
-        line
-        for node in strings
-        if node.end_lineno and node.end_lineno > node.lineno
-        for line in range(node.lineno, node.end_lineno + 1)
-    }
+def _multiline_strings(text: str) -> Iterator[int]:
+    line, offset = 1, 0
+    for string in _TRIPLE_QUOTED.finditer(text):
+        line, offset = line + text.count("\n", offset, string.start()), string.start()
+        if length := string[0].count("\n"):
+            yield from range(line, line + length + 1)
 
 
 def _wrap(line: str) -> list[str]:

@@ -7,15 +7,15 @@ The generator never runs this code: it checks the names, and respells them for e
 from __future__ import annotations
 
 import ast
-import copy
 import textwrap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from functools import cached_property
 from typing import ClassVar, Self
 
-from pagebind.diagnostics import Diagnostic, InputError, Position, suggestion
-from pagebind.semantics.unparse import unparse
+from pagebind.diagnostics import Diagnostic, InputError, Position, raise_if_any, suggestion
+from pagebind.semantics.unparse import clone, unparse
 
 _ALLOWED = (
     *(ast.Module, ast.Assign, ast.Expr, ast.For, ast.If, ast.Return),
@@ -150,7 +150,7 @@ class Code:
 
     def _respell(self, scope: Scope) -> tuple[ast.Module, _Respeller]:
         respeller = _Respeller(scope.with_locals(self.assigned))
-        return respeller.visit(copy.deepcopy(self.tree)), respeller
+        return respeller.visit(clone(self.tree)), respeller
 
     def functions(self, scope: Scope) -> frozenset[str]:
         """The names that resolve to `scope.functions`."""
@@ -171,19 +171,15 @@ class Code:
             map(_is_state, nodes)
         )
 
-    def faults(self, scope: Scope) -> list[Diagnostic]:
-        messages = self._respell(scope)[1].unknown
-        messages += [
+    def _checked(self, scope: Scope) -> list[ast.stmt]:
+        tree, respeller = self._respell(scope)
+        messages = respeller.unknown + [
             f"cannot assign to the option {name!r} here; use a new name"
             for name in self.assigned
             if scope.values.get(name, name) != name
         ]
-        return [Diagnostic(self.position, message) for message in messages]
-
-    def _checked(self, scope: Scope) -> list[ast.stmt]:
-        if faults := self.faults(scope):
-            raise InputError(*faults)
-        return self._respell(scope)[0].body
+        raise_if_any(Diagnostic(self.position, message) for message in messages)
+        return tree.body
 
     def lines(self, scope: Scope, *, returns: bool = False) -> tuple[str, ...]:
         """Python statements. With `returns`, a final expression is returned."""

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
-import copy
 import typing
+
+_Tree = typing.TypeVar("_Tree")
 
 
 def quote(text: str, mark: str = '"') -> str:
@@ -57,5 +58,18 @@ class _Strings(ast.NodeTransformer):
         return text
 
 
+def clone(tree: _Tree) -> _Tree:
+    """A copy for a transformer to change. `copy.deepcopy` would be most of the generator's time."""
+    if isinstance(tree, list):
+        return typing.cast(_Tree, [clone(item) for item in tree])
+    if not isinstance(tree, ast.AST):
+        return tree
+    copy = type(tree).__new__(type(tree))
+    vars(copy).update(
+        {name: clone(value) if name in tree._fields else value for name, value in vars(tree).items()}
+    )
+    return copy
+
+
 def unparse(node: ast.AST) -> str:
-    return ast.unparse(ast.fix_missing_locations(_Strings('"').visit(copy.deepcopy(node))))
+    return ast.unparse(_Strings('"').visit(clone(node)))
