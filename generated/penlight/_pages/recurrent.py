@@ -857,8 +857,6 @@ class LSTMCellImplBase(LSTMCellImplCloneable):
         text += cpp.printed("torch::nn::LSTMCell({}, {}", options.input_size, options.hidden_size)
         if not options.bias:
             text += ", bias=false"
-        if "lstm" == "relu":
-            text += ", nonlinearity=kReLU"
         text += ")"
         return text
 
@@ -976,8 +974,6 @@ class GRUCellImplBase(GRUCellImplCloneable):
         text += cpp.printed("torch::nn::GRUCell({}, {}", options.input_size, options.hidden_size)
         if not options.bias:
             text += ", bias=false"
-        if "gru" == "relu":
-            text += ", nonlinearity=kReLU"
         text += ")"
         return text
 

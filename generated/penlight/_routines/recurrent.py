@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, overload
 
 from pagebind_runtime import init, namespace as tensors
 from pagebind_runtime.arguments import DType, new_parameter
@@ -72,6 +72,14 @@ def reset_recurrent(module: Core, hidden_size: int) -> None:
 def layer_weights(module: Core, layers: int, bidirectional: bool) -> list[list[Tensor]]:
     suffixes = (suffix for layer in range(layers) for suffix in _suffixes(layer, bidirectional))
     return [[tensor for tensor in _weights(module, suffix) if tensor is not None] for suffix in suffixes]
+
+
+@overload
+def run_cell(module: Core, mode: Literal["lstm"], input: Tensor, hx: Any) -> tuple[Tensor, Tensor]: ...
+
+
+@overload
+def run_cell(module: Core, mode: str, input: Tensor, hx: Any) -> Any: ...
 
 
 def run_cell(module: Core, mode: str, input: Tensor, hx: Any) -> Any:

@@ -13,6 +13,7 @@ from pagebind import manifest
 from pagebind.bind import bind
 from pagebind.bind.binding import Backend, Binding
 from pagebind.bind.libtorch import libtorch_classes, with_absent
+from pagebind.bind.pages.users import without_options
 from pagebind.build import PACKAGE_EXTENSION, build_package
 from pagebind.build.libtorch import SHIM_EXTENSION, Libtorch, build_shim
 from pagebind.commands.arguments import GreedyCommand
@@ -78,6 +79,8 @@ def command(
     binding = inputs.binding(package, backend, page_docs=page_docs)
     if backend == "libtorch":
         binding = _fitted(binding, libtorch)
+    for warning in without_options(binding):
+        click.echo(f"warning: {warning}", err=True)
     files = render(bind(binding), inputs.locations.templates)
     files[manifest.FILE_NAME] = _manifest(inputs, binding, files).text()
     if check:

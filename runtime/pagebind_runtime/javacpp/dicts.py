@@ -156,7 +156,7 @@ class Dict(Value, Generic[T]):
     def clear(self) -> None:
         self._cell().clear()
 
-    def put(self, other: Any = ..., value: Any = ..., *, x: Any = ..., i: Any = ...) -> Self:
+    def put(self, other: Any = ..., value: Any = ..., *, x: Any = ..., i: Any = ...) -> Self:  # type: ignore[override]
         """Assigns another dict. The oldest pages also have `put(key, value)`."""
         if value is ...:
             return self._put(other, x)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from pagebind.bind import bind
+from pagebind.bind.pages.users import without_options
 from pagebind.classify import classify
 from pagebind.diagnostics import InputError
 from support.scale import MODULE, OPTIONS, SEMANTICS, binding_of, import_from, package_of, write_package
@@ -57,6 +58,13 @@ def test_an_option_that_became_optional_falls_back_when_empty(tmp_path):
 def test_an_option_that_became_plain_takes_the_nn_default(tmp_path):
     package = package_of(tmp_path, semantics=SEMANTICS.replace("shift=0.5", "shift=None"))
     assert package.ScaleOptions(1).shift().get() == 0.0
+
+
+def test_a_module_without_its_options_page_is_warned_of(tmp_path):
+    (warning,) = without_options(
+        binding_of(tmp_path, options=OPTIONS.replace("ScaleOptions", "OtherOptions"))
+    )
+    assert "ScaleImpl is left out: add the page of ScaleOptions" in str(warning)
 
 
 def test_all_faults_are_reported_with_their_lines(tmp_path):

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from pagebind.api import Api, Class
+from pagebind.bind.binding import Binding
 from pagebind.bind.pages.catalog import Catalog
 from pagebind.bind.pages.names import field_name
-from pagebind.diagnostics import Position
+from pagebind.diagnostics import Diagnostic, Position
 from pagebind.semantics.code import Expression
 from pagebind.semantics.entries import ModuleEntry, OperationEntry
 from pagebind.semantics.signature import Signature
@@ -28,6 +29,15 @@ def stored_options(page: Class, api: Api) -> dict[str, Class]:
     """The options objects that a module keeps, by accessor; the one that `forward` reads comes first."""
     held = ((field.name, api.get(field.value.cls)) for field in api.fields(page))
     return {name: cls for name, cls in held if cls and cls.kind == "options"}
+
+
+def without_options(binding: Binding) -> Iterator[Diagnostic]:
+    """The modules that only the `nn` face can have, because their options are not among the pages."""
+    for page in binding.pages.values():
+        for field in binding.api.fields(page):
+            if field.name == "options" and field.value.cls is None:
+                message = f"{page.name} is left out: add the page of {field.type.name} to --pages"
+                yield Diagnostic(page.position, message)
 
 
 def renamed(module: ModuleEntry) -> dict[str, str]:
