@@ -40,12 +40,12 @@ def shared():
 
 @pytest.fixture(scope="session")
 def needs():
-    """For tests of the examples, whose packages are an extra."""
+    """For tests whose packages are in an extra."""
 
     def needs(*packages):
         for package in packages:
             if importlib.util.find_spec(package) is None:
-                unavailable(f"needs {package}: pip install '.[examples]'")
+                unavailable(f"needs {package}: pip install '.[examples,lint]'")
 
     return needs
 
