@@ -92,7 +92,6 @@ def multilabel_margin_loss(
     )
 
 
-@converts_arrays
 def ctc_loss(
     log_probs: TensorLike,
     targets: TensorLike,

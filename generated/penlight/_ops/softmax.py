@@ -30,6 +30,11 @@ def log_softmax(
     return softmax_routines.normalize_exponentials("log_softmax", input, dim, _stacklevel, dtype)
 
 
+def softmax2d(input: TensorLike) -> TensorOrArray:
+    """The softmax over the channels at each pixel."""
+    return softmax_routines.normalize_pixels(input)
+
+
 @converts_arrays
 def gumbel_softmax(
     logits: TensorLike, tau: float = 1, hard: bool = False, eps: float = 1e-10, dim: int = -1

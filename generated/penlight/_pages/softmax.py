@@ -216,11 +216,10 @@ class Softmax2dImpl(Softmax2dImplCloneable):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(Softmax2dImpl._constructors, args, kwargs)
 
+    @accepts_arrays
     def forward(self, input: TensorLike) -> TensorOrArray:
         self._check()
-        if input.dim() not in (3, 4):
-            raise ValueError(f"input must have 3 or 4 dimensions, got {input.dim()}")
-        return softmax_ops.softmax(input, -3)
+        return softmax_ops.softmax2d(input)
 
     def _describe(self) -> str:
         return "torch::nn::Softmax2d()"

@@ -3,13 +3,17 @@
 
 from __future__ import annotations
 
+from itertools import accumulate
+from operator import mul
+
 import numpy as np
 
-from pagebind_runtime.arguments import Sizes
+from pagebind_runtime.arguments import Sizes, TensorOrArray
 from pagebind_runtime.autograd import Gradients, Needs, needs_grad, record
+from pagebind_runtime.boundary import TensorLike
 from pagebind_runtime.dtypes import Array
 from pagebind_runtime.kernels import dense, empty, load
-from pagebind_runtime.operands import array_of, reals, unconverted
+from pagebind_runtime.operands import unconverted, unconverted_reals
 from pagebind_runtime.quiet import quiet
 from pagebind_runtime.tensor import Tensor
 
@@ -17,15 +21,15 @@ _kernels = load(__package__, "ctc")
 
 
 def alignment_loss(
-    log_probs: Tensor,
-    targets: Tensor,
-    input_lengths: Tensor | Sizes,
-    target_lengths: Tensor | Sizes,
+    log_probs: TensorLike,
+    targets: TensorLike,
+    input_lengths: TensorLike | Sizes,
+    target_lengths: TensorLike | Sizes,
     blank: int,
     reduction: str,
     zero_infinity: bool,
-) -> Tensor:
-    x = reals(log_probs, "log_probs")
+) -> TensorOrArray:
+    x = unconverted_reals(log_probs, "log_probs")
     if x.ndim not in (2, 3) or not x.size:
         raise RuntimeError(
             f"log_probs must be (time, batch, classes) or (time, classes) and not empty, got {list(x.shape)}"
@@ -36,19 +40,23 @@ def alignment_loss(
     spans, lengths = _lengths(input_lengths, "input_lengths", batch), _lengths(
         target_lengths, "target_lengths", batch
     )
-    if spans.max() > times:
-        raise RuntimeError(f"input_lengths must be at most {times}, got {spans.max()}")
-    labels = _used_labels(array_of(targets, "targets"), lengths, classes)
-    sequences = (x, labels, lengths.cumsum() - lengths, spans, lengths)
-    width = 2 * int(lengths.max()) + 1
+    if max(spans) > times:
+        raise RuntimeError(f"input_lengths must be at most {times}, got {max(spans)}")
+    labels = _used_labels(unconverted(targets, "targets"), lengths, classes)
+    starts, durations, counts = np.array([[*accumulate(lengths[:-1], initial=0)], spans, lengths], np.int64)
+    sequences, width = (x, labels, starts, durations, counts), 2 * max(lengths) + 1
     cost, sizes = times * (8 * width + classes), (times, batch, classes, width, blank)
     losses = empty((batch,), x.dtype)
     paths = empty((batch, times, width), x.dtype) if needs_grad(log_probs) else None
     _kernels.ctc(batch, cost, *sequences, losses, paths, *sizes)
 
     kept = np.where(losses == np.inf, 0, losses) if zero_infinity else losses.copy()
-    shares = 1 / (batch * np.maximum(lengths, 1)) if reduction == "mean" else np.ones(batch)
-    output = kept.reshape(x.shape[1:-1]) if reduction == "none" else quiet().run(_weighted_sum, kept, shares)
+    shares = [1 / (batch * (length or 1)) for length in lengths] if reduction == "mean" else [1.0] * batch
+    output = kept.reshape(x.shape[1:-1]) if reduction == "none" else quiet().run(
+        np.array, sum(map(mul, kept.tolist(), shares)), x.dtype
+    )
+    if not any(isinstance(value, Tensor) for value in (log_probs, targets, input_lengths, target_lengths)):
+        return output
 
     def backward(grad: Array, needs: Needs) -> Gradients:
         result = empty(x.shape, x.dtype)
@@ -68,39 +76,38 @@ def alignment_loss(
     return record(output, (log_probs,), backward, saved=(log_probs,))
 
 
-def _weighted_sum(losses: Array, shares: Array) -> Array:
-    return np.asarray((losses * shares).sum(), losses.dtype)
-
-
-def _lengths(value: Tensor | Sizes, name: str, batch: int) -> Array:
-    """A copy, so that what was checked is what the backward pass sees."""
-    lengths = unconverted(value, name)
-    if lengths.dtype.kind not in "iu":
-        raise RuntimeError(f"{name} must be integers, got {lengths.dtype}")
-    if lengths.size != batch:
-        raise RuntimeError(f"{name} must have one length for each of {batch} samples, got {lengths.size}")
-    lengths = lengths.astype(np.int64).reshape(batch)
-    if lengths.min() < 0:
-        raise RuntimeError(f"{name} must not be negative, got {lengths.min()}")
+def _lengths(value: TensorLike | Sizes, name: str, batch: int) -> list[int]:
+    """A list: the backward pass sees what was checked, and a batch is too short for NumPy to pay."""
+    array = unconverted(value, name)
+    if array.dtype.kind not in "iu":
+        raise RuntimeError(f"{name} must be integers, got {array.dtype}")
+    if array.size != batch:
+        raise RuntimeError(f"{name} must have one length for each of {batch} samples, got {array.size}")
+    lengths: list[int] = array.ravel().tolist()
+    if min(lengths) < 0:
+        raise RuntimeError(f"{name} must not be negative, got {min(lengths)}")
     return lengths
 
 
-def _used_labels(targets: Array, lengths: Array, classes: int) -> Array:
+def _used_labels(targets: Array, lengths: list[int], classes: int) -> Array:
     """A copy of every sample's labels, one after the other and without padding."""
     if targets.ndim == 2:
-        if len(targets) != len(lengths) or targets.shape[1] < lengths.max():
+        if len(targets) != len(lengths) or targets.shape[1] < max(lengths):
             raise RuntimeError(
-                f"padded targets must be ({len(lengths)}, at least {lengths.max()}), got {list(targets.shape)}"
+                f"padded targets must be ({len(lengths)}, at least {max(lengths)}), got {list(targets.shape)}"
             )
-        targets = targets[np.arange(targets.shape[1]) < lengths[:, None]]
+        if sum(lengths) < targets.size:
+            targets = targets[np.arange(targets.shape[1]) < np.array(lengths)[:, None]]
     elif targets.ndim != 1:
         raise RuntimeError(f"targets must have 1 or 2 dimensions, got {targets.ndim}")
-    elif (total := sum(lengths.tolist())) != len(targets):
+    elif sum(lengths) != len(targets):
         raise RuntimeError(
-            f"concatenated targets must have sum(target_lengths) = {total} labels, got {len(targets)}"
+            f"concatenated targets must have sum(target_lengths) = {sum(lengths)} labels, got {len(targets)}"
         )
-    if targets.size and not 0 <= targets.min() <= targets.max() < classes:
+    labels: Array = quiet().run(targets.astype, np.int64).ravel()
+    # As unsigned numbers, negative labels are too large as well.
+    if labels.size and labels.view(np.uint64).max() >= classes:
         raise RuntimeError(
             f"targets must be between 0 and {classes - 1}, got {targets.min()} to {targets.max()}"
         )
-    return targets.astype(np.int64)
+    return labels

@@ -43,6 +43,12 @@ def normalize_exponentials(
     return _recorded(output, input, kind, width, inner) if isinstance(input, Tensor) else output
 
 
+def normalize_pixels(input: TensorLike) -> TensorOrArray:
+    if (rank := np.ndim(input)) not in (3, 4):
+        raise ValueError(f"input must have 3 or 4 dimensions, got {rank}")
+    return normalize_exponentials("softmax", input, -3)
+
+
 def _recorded(output: Array, input: Tensor, kind: int, width: int, inner: int) -> Tensor:
     def backward(grad: Array, needs: Needs) -> Gradients:
         result = empty(output.shape, output.dtype)

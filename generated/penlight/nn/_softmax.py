@@ -61,7 +61,6 @@ class Softmax2d(Module):
     def __init__(self) -> None:
         super().__init__()
 
+    @accepts_arrays
     def forward(self, input: TensorLike) -> TensorOrArray:
-        if input.dim() not in (3, 4):
-            raise ValueError(f"input must have 3 or 4 dimensions, got {input.dim()}")
-        return softmax_ops.softmax(input, -3)
+        return softmax_ops.softmax2d(input)
