@@ -150,7 +150,9 @@ class Trial:
 
 
 def _is_round(values: Array) -> Array:
-    return np.asarray(np.round(values, 3).astype(np.float32) == values.astype(np.float32))
+    # A large float32 has no digits beyond the third decimal, which does not make it round.
+    is_short = np.round(values, 3).astype(np.float32) == values.astype(np.float32)
+    return np.asarray(is_short & (np.abs(values) < 1024))
 
 
 def _compare_facts(actual: Outcome, expected: Outcome) -> Iterator[Finding]:
