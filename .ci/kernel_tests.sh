@@ -8,7 +8,6 @@ find . -name '*.so' -delete
 export PYTHONPATH=$work/generator:$work/runtime:$work/generated
 
 pytest_flags=(--quiet --exitfirst -p no:cacheprovider)
-kernel_tests=(tests/runtime/native tests/runtime/test_products.py tests/operations)
 
 build_copy() {
     python -c 'import pathlib, pagebind.build as b; b.build_package(pathlib.Path("generated/penlight"), "penlight")'

@@ -76,6 +76,7 @@ def test_thread_count_does_not_change_a_bit(name):
     assert all(result == results[0] for result in results)
 
 
+@pytest.mark.spawns
 def test_eight_threads_at_once_and_a_forked_child_get_the_same_bits(steps):
     with threads(2):
         expected = [step() for step in steps]

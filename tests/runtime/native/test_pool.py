@@ -51,6 +51,7 @@ def test_workers_wake_from_sleep_and_take_part(probe, thread_count):
         assert threads_at_work(probe, thread_count) == thread_count
 
 
+@pytest.mark.spawns
 def test_idle_workers_leave_the_processor_alone(probe):
     def busy_seconds():
         set_num_threads(4)
@@ -74,6 +75,7 @@ def test_eight_callers_while_the_thread_count_changes(probe):
         list(callers.map(call, range(8)))
 
 
+@pytest.mark.spawns
 def test_a_child_forked_during_calls_has_a_working_pool(probe):
     def keep_calling():
         while not finished:
