@@ -17,20 +17,20 @@ HELD_OUT = 360
 
 
 class Net(pl.Module):
-    def __init__(self):
+    def __init__(self) -> None:
         super().__init__()
         self.fc1 = self.register_module("fc1", pl.LinearImpl(64, 128))
         self.fc2 = self.register_module("fc2", pl.LinearImpl(128, 32))
         self.fc3 = self.register_module("fc3", pl.LinearImpl(pl.LinearOptions(32, 10).bias(True)))
 
-    def forward(self, x):
+    def forward(self, x: pl.Tensor) -> pl.Tensor:
         x = pl.relu(self.fc1.forward(x.reshape(x.size(0), 64)))
         x = pl.dropout(x, 0.2, self.is_training())
         x = pl.relu(self.fc2.forward(x))
         return pl.log_softmax(self.fc3.forward(x), 1)
 
 
-def train(net, images, labels):
+def train(net: Net, images: pl.Tensor, labels: pl.Tensor) -> None:
     options = pl.SGDOptions(0.05)
     options.momentum().put(0.9)
     optimizer = pl.SGD(net.parameters(), options)
@@ -44,13 +44,13 @@ def train(net, images, labels):
             print(f"Epoch: {epoch} | Loss: {loss.item_float():.4f}")
 
 
-def accuracy(net, images, labels):
+def accuracy(net: Net, images: pl.Tensor, labels: pl.Tensor) -> float:
     net.eval()
     with pl.NoGradGuard():
         return net.forward(images).argmax(1).eq(labels).to(pl.kFloat).mean().item_float()
 
 
-def main(checkpoint):
+def main(checkpoint: str | Path) -> None:
     pl.manual_seed(0)
     digits = load_digits()
     order = pl.randperm(len(digits.target))

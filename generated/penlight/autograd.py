@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.public_autograd import *  # noqa: F403
+    from pagebind_runtime.public_autograd import Function as Function, backward as backward, grad as grad
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
+            "pagebind_runtime.public_autograd": ["backward", "Function", "grad"],
         },
         submodules=[],
-        runtime=["pagebind_runtime.public_autograd"],
     )

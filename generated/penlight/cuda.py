@@ -8,12 +8,26 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.cuda import *  # noqa: F403
+    from pagebind_runtime.cuda import (
+        device_count as device_count,
+        empty_cache as empty_cache,
+        is_available as is_available,
+        is_bf16_supported as is_bf16_supported,
+        manual_seed as manual_seed,
+        manual_seed_all as manual_seed_all,
+    )
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
+            "pagebind_runtime.cuda": [
+                "device_count",
+                "empty_cache",
+                "is_available",
+                "is_bf16_supported",
+                "manual_seed",
+                "manual_seed_all",
+            ],
         },
         submodules=[],
-        runtime=["pagebind_runtime.cuda"],
     )

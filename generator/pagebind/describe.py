@@ -47,7 +47,7 @@ def _lines(cls: Class) -> Iterator[str]:
         verb = "extends" if declared.form == "interface" else "implements"
         heading += f" {verb} {', '.join(map(str, declared.interfaces))}"
     yield heading + "  [deprecated]" * declared.deprecated
-    rows = [("kind", cls.kind)]
+    rows: list[tuple[str, str]] = [("kind", cls.kind)]
     if cls.cpp:
         rows.append(("C++", cls.cpp_name))
     if cls.kind == "variant":

@@ -135,7 +135,7 @@ def _map(convert: Callable[[Any], Any], value: Any) -> Any:
         items = [_map(convert, item) for item in value]
         if all(new is old for new, old in zip(items, value, strict=True)):
             return value
-        if hasattr(value, "_fields"):
+        if isinstance(value, tuple) and hasattr(value, "_fields"):
             return tuple.__new__(type(value), items)
         return type(value)(items)
     if getattr(type(value), "_holds_operands", False):  # a tuple or an optional of the pages' face

@@ -14,20 +14,16 @@ def lazy_exports(
     namespace: dict[str, Any],
     exports: Mapping[str, Sequence[str]],
     submodules: Sequence[str],
-    runtime: Sequence[str],
 ) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
     """`__getattr__` and `__dir__` for the module whose globals are `namespace`.
 
-    `exports` lists names under the relative module that defines them; `runtime` names modules whose
-    whole `__all__` is passed on.
+    `exports` lists names under the module that defines them, which may be relative.
     """
     homes = {name: module for module, names in exports.items() for name in names}
     owner, package = namespace["__name__"], namespace["__package__"]
 
     def public_names() -> list[str]:
-        return sorted(
-            {*homes, *submodules, *(name for module in runtime for name in import_module(module).__all__)}
-        )
+        return sorted({*homes, *submodules})
 
     def find(name: str) -> Any:
         if name in homes:
@@ -38,9 +34,6 @@ def lazy_exports(
             return [public for public in public_names() if not hasattr(builtins, public)]
         if name.startswith("_"):
             raise AttributeError(f"module {owner!r} has no attribute {name!r}")
-        for module in map(import_module, runtime):
-            if name in module.__all__:
-                return getattr(module, name)
         raise missing_name(f"module {owner!r}", name)
 
     def load(name: str) -> Any:

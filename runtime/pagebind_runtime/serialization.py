@@ -144,7 +144,7 @@ def _array(entry: dict[str, Any], key: str, name: str) -> Array:
         raise RuntimeError(f"cannot load {name}: {key!r} has type {kind}; convert it to float32 with PyTorch")
     if kind in ("F16", "BOOL"):
         array = array.astype(np.float32) if kind == "F16" else array.view(np.uint8) != 0
-    return np.require(native_array(array), requirements="AW").reshape(entry["shape"])
+    return np.require(native_array(array), requirements=["A", "W"]).reshape(entry["shape"])
 
 
 def _diagnose(data: bytes, name: str, error: Exception) -> str:

@@ -119,7 +119,7 @@ def _bag_starts(input: Tensor, offsets: Tensor | None, include_last_offset: bool
     if len(shape) == 2:
         if offsets is not None:
             raise ValueError("offsets must be None for a 2-D input, whose rows are the bags")
-        return np.arange(shape[0] + 1) * shape[1]
+        return np.asarray(np.arange(shape[0] + 1) * shape[1])
     if len(shape) != 1 or offsets is None or array_of(offsets, "offsets").ndim != 1:
         raise ValueError(f"input must be 2-D, or 1-D with 1-D offsets; got an input of {list(shape)}")
     starts = integers(offsets, "offsets")

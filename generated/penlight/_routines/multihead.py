@@ -37,7 +37,7 @@ def attend_with_heads(
     extra_step: Sequence[Tensor | None],
     zero_step: bool,
     dropout_p: float,
-    out_weight: Tensor,
+    out_weight: Tensor | None,
     out_bias: Tensor | None,
     key_padding_mask: Tensor | None,
     attn_mask: Tensor | None,

@@ -5,8 +5,6 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-
 from pagebind_runtime.autograd import Gradients, Needs, record
 from pagebind_runtime.dtypes import Array
 from pagebind_runtime.kernels import dense, empty, load
@@ -20,27 +18,22 @@ _kernels = load(__package__, "normalization")
 def normalize_responses(input: Tensor, size: int, alpha: float, beta: float, k: float) -> Tensor:
     x = reals(input)
     before, after = size // 2, (size - 1) // 2
-    return _damp(
-        input,
-        x,
-        _window_sums(quiet().run(np.square, x), before, after),
-        size,
-        alpha,
-        beta,
-        k,
-        (after, before),
-    )
+    return _damp(input, x, _window_sums(_squares(x), before, after), size, alpha, beta, k, (after, before))
 
 
 def normalize_across_maps(input: Tensor, size: int, alpha: float, beta: float, k: float) -> Tensor:
     """PyTorch's older variant, with its windows: channel 0 is in every one, and the gradient's lie lower."""
     x = reals(input)
     reach = (size - 1) // 2
-    squares = quiet().run(np.square, x)
+    squares = _squares(x)
     energy = _window_sums(squares, reach, reach)
     energy[:, reach + 1 :] += squares[:, :1]
     below = min(reach + 1, size - 1)
     return _damp(input, x, energy, size, alpha, beta, k, (below, size - 1 - below))
+
+
+def _squares(x: Array) -> Array:
+    return quiet().run(lambda: x * x)
 
 
 def _window_sums(x: Array, before: int, after: int) -> Array:

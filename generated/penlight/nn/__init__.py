@@ -8,7 +8,13 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.containers import *  # noqa: F403
+    from pagebind_runtime.containers import (
+        ModuleDict as ModuleDict,
+        ModuleList as ModuleList,
+        ParameterDict as ParameterDict,
+        ParameterList as ParameterList,
+        Sequential as Sequential,
+    )
     from pagebind_runtime.module import Module as Module
     from pagebind_runtime.tensor import Parameter as Parameter
 
@@ -306,9 +312,11 @@ else:
                 "TransformerEncoder",
                 "TransformerEncoderLayer",
             ],
+            "pagebind_runtime.containers": [
+                "ModuleDict", "ModuleList", "ParameterDict", "ParameterList", "Sequential"
+            ],
             "pagebind_runtime.module": ["Module"],
             "pagebind_runtime.tensor": ["Parameter"],
         },
         submodules=["functional", "init", "parameter", "utils"],
-        runtime=["pagebind_runtime.containers"],
     )

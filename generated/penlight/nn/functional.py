@@ -274,5 +274,4 @@ else:
             ".._ops.softmax": ["gumbel_softmax", "log_softmax", "softmax", "softmin"],
         },
         submodules=[],
-        runtime=[],
     )

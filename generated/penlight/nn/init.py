@@ -8,12 +8,44 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.init import *  # noqa: F403
+    from pagebind_runtime.init import (
+        calculate_gain as calculate_gain,
+        constant_ as constant_,
+        dirac_ as dirac_,
+        eye_ as eye_,
+        kaiming_normal_ as kaiming_normal_,
+        kaiming_uniform_ as kaiming_uniform_,
+        normal_ as normal_,
+        ones_ as ones_,
+        orthogonal_ as orthogonal_,
+        sparse_ as sparse_,
+        trunc_normal_ as trunc_normal_,
+        uniform_ as uniform_,
+        xavier_normal_ as xavier_normal_,
+        xavier_uniform_ as xavier_uniform_,
+        zeros_ as zeros_,
+    )
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
+            "pagebind_runtime.init": [
+                "calculate_gain",
+                "constant_",
+                "dirac_",
+                "eye_",
+                "kaiming_normal_",
+                "kaiming_uniform_",
+                "normal_",
+                "ones_",
+                "orthogonal_",
+                "sparse_",
+                "trunc_normal_",
+                "uniform_",
+                "xavier_normal_",
+                "xavier_uniform_",
+                "zeros_",
+            ],
         },
         submodules=[],
-        runtime=["pagebind_runtime.init"],
     )

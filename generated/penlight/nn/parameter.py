@@ -16,5 +16,4 @@ else:
             "pagebind_runtime.tensor": ["Parameter"],
         },
         submodules=[],
-        runtime=[],
     )

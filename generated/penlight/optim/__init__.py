@@ -28,5 +28,4 @@ else:
             "pagebind_runtime.optim": ["Optimizer"],
         },
         submodules=["lr_scheduler"],
-        runtime=[],
     )

@@ -8,12 +8,21 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.optim.lr_scheduler import *  # noqa: F403
+    from pagebind_runtime.optim.lr_scheduler import (
+        CosineAnnealingLR as CosineAnnealingLR,
+        ExponentialLR as ExponentialLR,
+        LambdaLR as LambdaLR,
+        LRScheduler as LRScheduler,
+        MultiStepLR as MultiStepLR,
+        StepLR as StepLR,
+    )
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
+            "pagebind_runtime.optim.lr_scheduler": [
+                "CosineAnnealingLR", "ExponentialLR", "LambdaLR", "LRScheduler", "MultiStepLR", "StepLR"
+            ],
         },
         submodules=[],
-        runtime=["pagebind_runtime.optim.lr_scheduler"],
     )

@@ -15,5 +15,4 @@ else:
         {
         },
         submodules=["data"],
-        runtime=[],
     )

@@ -8,12 +8,42 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.data import *  # noqa: F403
+    from pagebind_runtime.data import (
+        BatchSampler as BatchSampler,
+        ConcatDataset as ConcatDataset,
+        DataLoader as DataLoader,
+        Dataset as Dataset,
+        IterableDataset as IterableDataset,
+        RandomSampler as RandomSampler,
+        Sampler as Sampler,
+        SequentialSampler as SequentialSampler,
+        Subset as Subset,
+        SubsetRandomSampler as SubsetRandomSampler,
+        TensorDataset as TensorDataset,
+        WeightedRandomSampler as WeightedRandomSampler,
+        default_collate as default_collate,
+        random_split as random_split,
+    )
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
+            "pagebind_runtime.data": [
+                "BatchSampler",
+                "ConcatDataset",
+                "DataLoader",
+                "Dataset",
+                "default_collate",
+                "IterableDataset",
+                "random_split",
+                "RandomSampler",
+                "Sampler",
+                "SequentialSampler",
+                "Subset",
+                "SubsetRandomSampler",
+                "TensorDataset",
+                "WeightedRandomSampler",
+            ],
         },
         submodules=[],
-        runtime=["pagebind_runtime.data"],
     )

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import pagebind_runtime
+from pagebind.bind.runtime_source import public_names
 from pagebind.plan import Facade, PlannedFile
 
 RUNTIME_FACADES = (
@@ -42,7 +43,6 @@ class FacadePlan:
     is_root: bool
     exports: Mapping[str, str]
     submodules: tuple[str, ...]
-    runtime: tuple[str, ...]
 
 
 def bind_facades(facades: Iterable[Facade], private_paths: Iterable[str]) -> list[PlannedFile]:
@@ -56,12 +56,13 @@ def bind_facades(facades: Iterable[Facade], private_paths: Iterable[str]) -> lis
         submodules = tuple(
             name.rpartition(".")[2] for name in modules if name and name.rpartition(".")[0] == module
         )
+        sources = [source for part in parts for source in part.runtime]
+        passed_on = {name: source for source in reversed(sources) for name in public_names(source)}
         plan = FacadePlan(
             doc=next(part.doc for part in parts if part.doc),
             is_root=not module,
-            exports={name: home for part in parts for name, home in part.exports.items()},
+            exports=passed_on | {name: home for part in parts for name, home in part.exports.items()},
             submodules=submodules,
-            runtime=tuple(source for part in parts for source in part.runtime),
         )
         stem = module.replace(".", "/")
         is_folder = not module or submodules or stem in folders

@@ -46,7 +46,7 @@ def _sorted_block(run: list[ast.stmt], used: set[str]) -> str:
         source = "." * node.level + (node.module or "") if isinstance(node, ast.ImportFrom) else ""
         for alias in node.names:
             bound = alias.asname or alias.name.partition(".")[0]
-            if bound in used or alias.name in (alias.asname, "*") or source == "__future__":
+            if bound in used or alias.name == alias.asname or source == "__future__":
                 wanted[bool(source), source or alias.name].add((alias.name, alias.asname or ""))
     ordered = sorted(wanted, key=lambda key: (_section(key[1]), key[0], _module_order(key[1])))
     sections = itertools.groupby(ordered, key=lambda key: _section(key[1]))
@@ -101,8 +101,6 @@ def _name_order(name: str) -> tuple[int, list[str], str]:
 def _statement(is_from: bool, module: str, names: set[tuple[str, str]]) -> str:
     ordered = sorted(names, key=lambda pair: (_name_order(pair[0]), pair[1]))
     spelled = [f"{name} as {alias}" if alias else name for name, alias in ordered]
-    if spelled == ["*"]:
-        return f"from {module} import *  # noqa: F403"
     if is_from:
         return f"from {module} import {', '.join(spelled)}"
     return "\n".join(f"import {name}" for name in spelled)

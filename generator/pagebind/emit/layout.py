@@ -40,7 +40,7 @@ def _gaps(body: list[ast.stmt], size: int) -> Iterator[tuple[int, int]]:
     for previous, node in zip([None, *body], body, strict=False):
         decorators = node.decorator_list if isinstance(node, _DEFINITIONS) else []
         if previous and (isinstance(node, _DEFINITIONS) or isinstance(previous, _DEFINITIONS)):
-            yield min(item.lineno for item in (node, *decorators)), size
+            yield decorators[0].lineno if decorators else node.lineno, size
         if isinstance(node, ast.ClassDef):
             yield from _gaps(node.body, 1)
 

@@ -11,7 +11,6 @@ import textwrap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from functools import cached_property
 from typing import ClassVar, Self
 
 from pagebind.diagnostics import Diagnostic, InputError, Position, raise_if_any, suggestion

@@ -30,9 +30,7 @@ class _ReportedError(Exception):
     """A fault is already in the list; the value that holds it cannot be built."""
 
 
-@functools.cache
-def _annotations(schema: type) -> dict[str, Any]:
-    return typing.get_type_hints(schema)
+_annotations: typing.Callable[[Any], dict[str, Any]] = functools.cache(typing.get_type_hints)
 
 
 def _options(annotation: Any) -> tuple[Any, ...]:

@@ -12,7 +12,7 @@ from ..tensor import Tensor, wrap
 from ..tensor.core import native_array
 from ..tensor.ops.creation import as_tensor
 from ..tensor.ops.joining import stack
-from .datasets import IterableDataset, Sample, Subset, TensorDataset
+from .datasets import Dataset, IterableDataset, Sample, Subset, TensorDataset
 from .samplers import BatchSampler, RandomSampler, SequentialSampler
 
 
@@ -59,7 +59,7 @@ class DataLoader(Generic[Sample]):
 
     def __init__(
         self,
-        dataset: Any,
+        dataset: Dataset[Sample] | Iterable[Sample],
         batch_size: int | None = 1,
         shuffle: bool | None = None,
         sampler: Iterable[Any] | None = None,
@@ -92,7 +92,7 @@ class DataLoader(Generic[Sample]):
             sampler = dataset
         elif sampler is None:
             sampler = RandomSampler(dataset, generator=generator) if shuffle else SequentialSampler(dataset)
-        self.dataset = dataset
+        self.dataset: Any = dataset
         self.batch_size = batch_size if batch_sampler is None else None
         if self.batch_size is not None:
             batch_sampler = BatchSampler(sampler, self.batch_size, drop_last)

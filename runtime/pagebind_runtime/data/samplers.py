@@ -65,7 +65,7 @@ class RandomSampler(Sampler[int]):
     def __iter__(self) -> Iterator[int]:
         size, source = len(self.data_source), stream(self.generator)
         if self.replacement:
-            return iter(source.integers(size, size=len(self)).tolist())
+            return map(int, source.integers(size, size=len(self)))
         rounds = (source.permutation(size).tolist() for _ in range(0, len(self), size))
         return itertools.islice(itertools.chain.from_iterable(rounds), len(self))
 
@@ -105,7 +105,9 @@ class WeightedRandomSampler(Sampler[int]):
         self.generator = generator
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self.weights.multinomial(len(self), self.replacement, generator=self.generator).tolist())
+        return map(
+            int, self.weights.multinomial(len(self), self.replacement, generator=self.generator).numpy()
+        )
 
     def __len__(self) -> int:
         return self.num_samples

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterable, Callable, Iterator, Mapping
 from types import FunctionType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -56,6 +56,10 @@ class Core:
         forward = next((vars(base)["forward"] for base in cls.__mro__ if "forward" in vars(base)), None)
         if isinstance(forward, FunctionType) and not getattr(forward, "_accepts_arrays", False):
             cls.forward = converts_outermost(forward)
+
+    if TYPE_CHECKING:
+        # Each face defines it.
+        def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
 
     def _set_parameter(self, name: str, tensor: Tensor | None) -> None:
         self._parameters[name] = tensor
@@ -117,11 +121,12 @@ class Core:
         return self._first_floating("_buffers") if dtype is None else dtype
 
     def _first_floating(self, kind: str) -> NumpyDType | None:
-        dtype: NumpyDType | None
-        for tensor in getattr(self, kind).values():
-            if tensor is not None and (dtype := tensor._data.dtype).kind == "f":
-                return dtype
-        for child in self._modules.values():
+        tensors: dict[str, Tensor | None] = getattr(self, kind)
+        for tensor in tensors.values():
+            if tensor is not None and tensor._data.dtype.kind == "f":
+                return tensor._data.dtype
+        children: Iterable[Core | None] = self._modules.values()
+        for child in children:
             if child is not None and (dtype := child._first_floating(kind)) is not None:
                 return dtype
         return None

@@ -227,6 +227,7 @@ def backward(
         raise RuntimeError("backward() reached no leaf tensor that requires grad")
     for key in found:
         tensor = key if targets is None else targets[key]
+        assert isinstance(tensor, Tensor)
         if tensor._grad is None:
             tensor._grad = _take(found, key)
         else:

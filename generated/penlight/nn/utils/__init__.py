@@ -8,14 +8,28 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.nn_utils import *  # noqa: F403
+    from pagebind_runtime.nn_utils import (
+        clip_grad_norm_ as clip_grad_norm_,
+        clip_grad_value_ as clip_grad_value_,
+        clip_grads_with_norm_ as clip_grads_with_norm_,
+        get_total_norm as get_total_norm,
+        parameters_to_vector as parameters_to_vector,
+        vector_to_parameters as vector_to_parameters,
+    )
 
     from . import rnn as rnn
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
+            "pagebind_runtime.nn_utils": [
+                "clip_grad_norm_",
+                "clip_grad_value_",
+                "clip_grads_with_norm_",
+                "get_total_norm",
+                "parameters_to_vector",
+                "vector_to_parameters",
+            ],
         },
         submodules=["rnn"],
-        runtime=["pagebind_runtime.nn_utils"],
     )

@@ -8,12 +8,28 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.sequences import *  # noqa: F403
+    from pagebind_runtime.sequences import (
+        PackedSequence as PackedSequence,
+        pack_padded_sequence as pack_padded_sequence,
+        pack_sequence as pack_sequence,
+        pad_packed_sequence as pad_packed_sequence,
+        pad_sequence as pad_sequence,
+        unpack_sequence as unpack_sequence,
+        unpad_sequence as unpad_sequence,
+    )
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
+            "pagebind_runtime.sequences": [
+                "pack_padded_sequence",
+                "pack_sequence",
+                "PackedSequence",
+                "pad_packed_sequence",
+                "pad_sequence",
+                "unpack_sequence",
+                "unpad_sequence",
+            ],
         },
         submodules=[],
-        runtime=["pagebind_runtime.sequences"],
     )

@@ -13,9 +13,9 @@ from pagebind.bind.libtorch.surface import CONTAINERS, Bound, Call, Surface
 from pagebind.bind.pages.catalog import Catalog, LeftOutError, Planner
 from pagebind.bind.pages.names import field_name, parameter_name
 from pagebind.bind.pages.plans import ClassPlan, ConstructorPlan, Descriptor, FieldPlan
-from pagebind.bind.pages.runtime import javacpp
 from pagebind.bind.pages.types import class_of, type_of
 from pagebind.bind.pages.values import VALUE_PLANNERS, plan_from_entry, tuple_of
+from pagebind.bind.runtime_source import javacpp
 from pagebind.semantics.unparse import quote
 
 _LIBRARY = {"_library": "_library"}

@@ -13,7 +13,7 @@ from pagebind.bind.binding import Binding
 from pagebind.bind.functions import Respelling
 from pagebind.bind.pages.names import class_name
 from pagebind.bind.pages.plans import ClassPlan
-from pagebind.bind.pages.runtime import Members, members_of
+from pagebind.bind.runtime_source import Members, members_of
 from pagebind.bind.selection import children_of
 from pagebind.cpp import normalise
 from pagebind.diagnostics import Diagnostic, Position

@@ -13,10 +13,10 @@ from pagebind.bind.pages.names import field_name, parameter_name
 from pagebind.bind.pages.options import built_from, target_of
 from pagebind.bind.pages.plans import COMMON, Behaviour, ClassPlan, ConstructorPlan, Descriptor
 from pagebind.bind.pages.printing import print_pieces
-from pagebind.bind.pages.runtime import javacpp
 from pagebind.bind.pages.scopes import ModuleScopes
 from pagebind.bind.pages.types import class_of, type_of
 from pagebind.bind.pages.users import renamed
+from pagebind.bind.runtime_source import javacpp
 from pagebind.semantics.code import Code, Expression, Scope
 from pagebind.semantics.entries import ModuleEntry
 from pagebind.semantics.pages import PrintedIf

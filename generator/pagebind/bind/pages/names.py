@@ -6,7 +6,7 @@ import builtins
 import keyword
 import re
 
-from pagebind.bind.pages.runtime import javacpp
+from pagebind.bind.runtime_source import javacpp
 
 # What generated files import, and the package's own submodules.
 _IMPORTED = frozenset(

@@ -9,9 +9,9 @@ from pagebind.api import Class, Member, Parameter, Value
 from pagebind.bind.pages.catalog import Catalog, LeftOutError
 from pagebind.bind.pages.names import field_name, parameter_name
 from pagebind.bind.pages.plans import ClassPlan, ConstructorPlan, FieldPlan, TypePlan
-from pagebind.bind.pages.runtime import javacpp
 from pagebind.bind.pages.types import class_of, nullable, type_of
 from pagebind.bind.pages.users import User, users_of
+from pagebind.bind.runtime_source import javacpp
 from pagebind.diagnostics import Position
 from pagebind.plan import Import
 from pagebind.semantics.code import Expression, Scope

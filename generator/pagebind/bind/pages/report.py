@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pagebind.api import Class, Member
 from pagebind.bind.pages.catalog import Catalog, LeftOutError
 from pagebind.bind.pages.names import field_name
-from pagebind.bind.pages.runtime import javacpp
 from pagebind.bind.pages.types import type_of
+from pagebind.bind.runtime_source import javacpp
 from pagebind.cpp import normalise
 
 _POINTER = "Pointer"

@@ -9,8 +9,8 @@ from pagebind.api import Class, Kind, Value
 from pagebind.bind.pages.catalog import Catalog, LeftOutError, Planner
 from pagebind.bind.pages.names import field_name, parameter_name
 from pagebind.bind.pages.plans import COMMON, ClassPlan, ConstructorPlan, Descriptor, TypePlan
-from pagebind.bind.pages.runtime import javacpp
 from pagebind.bind.pages.types import any_length, class_of, type_of
+from pagebind.bind.runtime_source import javacpp
 from pagebind.plan import Import
 from pagebind.semantics.code import Code, Scope
 from pagebind.semantics.unparse import quote

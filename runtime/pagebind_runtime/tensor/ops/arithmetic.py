@@ -124,7 +124,7 @@ def pow(input: Operand, exponent: Operand) -> Tensor:
 
     def for_base(grad: Array) -> Array:
         slope = y * _power(x, y - 1)
-        return grad * (slope if np.all(y) else np.where(y == 0, 0, slope))  # type: ignore[no-any-return]
+        return grad * (slope if np.all(y) else np.where(y == 0, 0, slope))
 
     def for_exponent(grad: Array) -> Array:
         return np.multiply(grad, np.where((x == 0) & (y >= 0), 0, x**y * np.log(x)))
@@ -223,7 +223,7 @@ def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None)
             np.where((x > ceiling) | (ceiling < floor), grad, 0) if needs[2] else None,
         )
 
-    return record(x.clip(low, high), (input, min, max), backward, (input, min, max))
+    return record(np.clip(x, low, high), (input, min, max), backward, (input, min, max))
 
 
 @operation

@@ -174,7 +174,7 @@ def arange(
 
 def linspace(start: Number, end: Number, steps: int, **options: Unpack[Options]) -> Tensor:
     return build(
-        lambda dtype: np.linspace(float(start), float(end), *shape_of([steps])).astype(dtype), None, options
+        lambda dtype: np.linspace(float(start), float(end), shape_of([steps])[0]).astype(dtype), None, options
     )
 
 

@@ -183,7 +183,7 @@ def _coordinates(input: Tensor, dim: int, index: Tensor | Array) -> Index:
             f"index of shape {list(positions.shape)} must have as many dimensions as input of shape "
             f"{list(shape)}, and be no larger except in dimension {axis}"
         )
-    grid = list(np.indices(positions.shape, sparse=True))
+    grid: list[Array] = list(np.indices(positions.shape, sparse=True))
     grid[axis] = positions.copy()
     return tuple(grid)
 

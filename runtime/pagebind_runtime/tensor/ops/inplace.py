@@ -63,7 +63,8 @@ def in_place(
         check_inplace(input)
         # The backward pass may read the old values, which are about to be overwritten.
         old = input.clone() if needs_grad(input, *args, *kwargs.values()) else input
-        result = function(old, *[old if arg is input else arg for arg in args], **kwargs)
+        others: Any = [old if arg is input else arg for arg in args]
+        result = function(old, *others, **kwargs)
         if result._data.shape != input._data.shape:
             raise RuntimeError(
                 f"a result of shape {list(result.shape)} does not fit shape {list(input.shape)}"

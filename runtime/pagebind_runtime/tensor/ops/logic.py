@@ -79,12 +79,12 @@ def isin(elements: Tensor, test_elements: Operand, *, invert: bool = False) -> T
 
 @operation
 def all(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
-    return wrap(contiguous(np.logical_and.reduce(input._data, axes_of(dim, input.ndim), keepdims=keepdim)))
+    return wrap(contiguous(np.all(input._data, axes_of(dim, input.ndim), keepdims=keepdim)))
 
 
 @operation
 def any(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
-    return wrap(contiguous(np.logical_or.reduce(input._data, axes_of(dim, input.ndim), keepdims=keepdim)))
+    return wrap(contiguous(np.any(input._data, axes_of(dim, input.ndim), keepdims=keepdim)))
 
 
 @operation

@@ -110,7 +110,7 @@ def min(input: Tensor, dim: Any = None, keepdim: bool = False, *, other: Any = N
 def _order(x: Array, axis: int, descending: bool) -> Array:
     if not descending:
         return x.argsort(axis, kind="stable")
-    return x.shape[axis] - 1 - np.flip(np.flip(x, axis).argsort(axis, kind="stable"), axis)
+    return np.asarray(x.shape[axis] - 1 - np.flip(np.flip(x, axis).argsort(axis, kind="stable"), axis))
 
 
 @operation

@@ -1,4 +1,4 @@
-"""The members of the runtime's classes, read from their source.
+"""The runtime's public names and the members of its classes, read from its source.
 
 Importing the runtime would need its compiled extension, which a fresh checkout builds only after binding.
 """
@@ -23,6 +23,13 @@ def javacpp(name: str) -> Members:
     members = members_of("pagebind_runtime.javacpp", name)
     assert members is not None, name
     return members
+
+
+def public_names(module: str) -> list[str]:
+    """A runtime module's `__all__`."""
+    assignments = (statement for statement in _parse(module)[1] if isinstance(statement, ast.Assign))
+    (names,) = (item.value for item in assignments if ast.unparse(item.targets[0]) == "__all__")
+    return list(ast.literal_eval(names))
 
 
 @functools.cache
