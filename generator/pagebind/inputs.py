@@ -59,13 +59,18 @@ class Inputs:
     def api(self) -> Api:
         if self.only:
             return self._with_children(self._named(self.only))
-        return classify(
-            {cls.qualified_name: cls for layer in self._page_layers for cls in layer.all()}.values()
-        )
+        given = {cls.qualified_name: cls for layer in self._page_layers for cls in layer.all()}.values()
+        return classify(with_needs(given, self._resolve) if self._spare_layers else given)
+
+    @property
+    def borrowed(self) -> list[str]:
+        """The classes that `pages` need and lack, which came from `specs/pages`."""
+        spare = {str(file) for layer in self._spare_layers for file in layer.files}
+        return [cls.name for cls in self.api if cls.position.file in spare and not self._find(cls.key)]
 
     @property
     def files(self) -> list[Path]:
-        pages = (Path(file) for layer in self._page_layers for file in layer.files)
+        pages = (Path(file) for layer in (*self._spare_layers, *self._page_layers) for file in layer.files)
         return [*pages, *(path for layer in self._semantics_layers for path in layer)]
 
     @cached_property
@@ -83,6 +88,12 @@ class Inputs:
         return [Pages(paths) for paths in layers if paths]
 
     @cached_property
+    def _spare_layers(self) -> list[Pages]:
+        """Where loose pages find what they need. A release, known by its `Module`, is never mixed with another."""
+        is_loose = self.pages and not self._find("Module")
+        return [Pages([self.locations.specs / "pages"])] if is_loose else []
+
+    @cached_property
     def _overlays(self) -> tuple[Path, ...]:
         raise_if_any(
             Diagnostic(Position(str(folder)), "--specs needs a folder that holds pages or .toml files")
@@ -97,9 +108,8 @@ class Inputs:
         )
 
     def _resolve(self, mention: java.Type, user: java.Class) -> java.Class | None:
-        return next(
-            filter(None, (layer.resolve(mention, user) for layer in reversed(self._page_layers))), None
-        )
+        layers = (*reversed(self._page_layers), *self._spare_layers)
+        return next(filter(None, (layer.resolve(mention, user) for layer in layers)), None)
 
     def _named(self, names: Iterable[str]) -> list[java.Class]:
         """The pages of these classes. The `nn` name of a module stands for its page too."""

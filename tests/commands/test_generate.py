@@ -122,3 +122,17 @@ def test_the_reference_pages_merge_with_the_declaration_pages(root, shared, gene
     )
     assert merged["files"] == plain["files"]
     assert str((shared / "pages/text/SELUImpl.txt").resolve()) in merged["inputs"]
+
+
+def test_the_reference_pages_alone_borrow_just_what_they_need(shared, generate, tmp_path):
+    result = generate("--pages", shared / "pages/text", "--package", "five", "--no-build")
+    (warning,) = result.stderr.splitlines()
+    assert "come from specs/pages" in warning
+    assert "SELUOptions" in warning
+    assert "SELUImpl," not in warning
+    script = (
+        "import five;"
+        "print(five.ThresholdImpl(0.5, -2), five.KLDivLossReduction().get0(), hasattr(five, 'LinearImpl'))"
+    )
+    output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path / "out", text=True)
+    assert output == "torch::nn::Threshold(threshold=0.5, value=-2) kNone() False\n"

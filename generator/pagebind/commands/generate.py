@@ -79,6 +79,9 @@ def command(
     binding = inputs.binding(package, backend, page_docs=page_docs)
     if backend == "libtorch":
         binding = _fitted(binding, libtorch)
+    if borrowed := inputs.borrowed:
+        message = f"--pages lacks {len(borrowed)} classes that it needs, so they come from specs/pages"
+        click.echo(f"warning: {message}: {', '.join(borrowed)}", err=True)
     for warning in without_options(binding):
         click.echo(f"warning: {warning}", err=True)
     files = render(bind(binding), inputs.locations.templates)

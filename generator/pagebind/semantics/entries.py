@@ -43,6 +43,8 @@ class OperationEntry(Entry):
     body: Code | None = None
     kernel: FormulaKeys | None = field(default=None, metadata=INLINE)
     private: bool = False
+    aten: Signature | None = None
+    """ATen's order of the arguments, where it differs. The pages' free function takes it too."""
     verify: Verification | None = None
     takes_arrays: bool = False
     """The body deals with arrays itself, which spares a small call the cost of converting them."""

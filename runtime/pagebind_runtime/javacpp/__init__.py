@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from .dicts import StringVector
-from .functions import call
+from .functions import call, from_aten
 from .handles import Holder
 from .layers import BuiltFrom, OptionsField, State, nn_view, table
 from .module import Module
@@ -91,6 +91,7 @@ __all__ = [
     "Vector",
     "call",
     "convert",
+    "from_aten",
     "gather",
     "nn_view",
     "overloads",

@@ -1,9 +1,11 @@
-"""Free functions, which take either torch.nn.functional's arguments or an options object."""
+"""Free functions, which take torch.nn.functional's arguments, ATen's, or an options object."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from typing import Any
+
+import numpy as np
 
 from ..arguments import like_inputs
 from ..tensor import Tensor
@@ -13,6 +15,8 @@ from .pointer import Pointer
 from .primitives import BytePointer, Primitive
 from .tensors import TensorReference
 from .values import Tag, Value
+
+_REDUCTIONS = ("none", "mean", "sum")  # by the value of at::Reduction
 
 
 def _plain(value: Any) -> Any:
@@ -27,6 +31,36 @@ def _plain(value: Any) -> Any:
     if isinstance(value, BytePointer):
         return value.getString()
     return tuple(value) if isinstance(value, Primitive) else value
+
+
+def _holds_integers(value: Any) -> bool:
+    return np.asarray(value._data if isinstance(value, Tensor) else value).dtype.kind in "iu"
+
+
+def from_aten(
+    args: tuple[Any, ...], kwargs: dict[str, Any], names: tuple[str, ...], required: int
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """A call in ATen's order, respelled with torch.nn.functional's keywords. Any other call is unchanged."""
+    if not required <= len(args) <= len(names) or isinstance(args[-1], Options) or "options" in kwargs:
+        return args, kwargs
+    named = {name: _plain(value) for name, value in zip(names, args, strict=False)}
+    reduction = named.get("reduction", "")
+    if reduction is None or isinstance(reduction, bool):  # torch.nn.functional's `size_average`
+        return args, kwargs
+    if isinstance(reduction, int | np.integer):
+        if not 0 <= reduction < len(_REDUCTIONS):
+            raise ValueError(f"reduction must be 0 (none), 1 (mean) or 2 (sum), got {reduction}")
+        named["reduction"] = _REDUCTIONS[reduction]
+    if "indices" in named:
+        if not _holds_integers(named["indices"]):
+            return args, kwargs
+        named["input"] = named.pop("indices")
+    if named.get("padding_idx") == -1:  # ATen's spelling of none, not the last row
+        named["padding_idx"] = None
+    named.pop("cudnn_enabled", None)
+    if repeated := sorted(named.keys() & kwargs.keys()):
+        raise TypeError(f"got multiple values for argument {repeated[0]!r}")
+    return (), named | kwargs
 
 
 def call(

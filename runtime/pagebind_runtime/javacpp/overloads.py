@@ -42,6 +42,10 @@ class ChoiceError(TypeError, ValueError):
     """None of the accepted alternatives: a wrong type when spelled as a tag, a wrong value as a string."""
 
 
+class CastError(TypeError):
+    """A pointer to an unrelated type."""
+
+
 def describe(value: object) -> str:
     if value is None or isinstance(value, (bool, int, float, str)):
         return repr(value)
@@ -113,7 +117,11 @@ def resolve(
         raise precise[0]
     given_text = ", ".join([*map(describe, args), *(f"{k}={describe(v)}" for k, v in kwargs.items())])
     failure = ChoiceError if any(isinstance(error, ChoiceError) for error in refusals) else TypeError
-    raise failure(f"{owner} cannot take ({given_text}); it accepts {', '.join(map(str, candidates))}")
+    # `(Pointer p)` is among the overloads, so say why it refused a pointer.
+    cast = "".join(
+        f", but {str(error).rpartition(': ')[2]}" for error in refusals if isinstance(error, CastError)
+    )
+    raise failure(f"{owner} cannot take ({given_text}); it accepts {', '.join(map(str, candidates))}{cast}")
 
 
 def gather(first: Any, more: tuple[Any, ...]) -> Any:

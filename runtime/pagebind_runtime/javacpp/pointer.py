@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self, TypeVar, overload
 
 from .memory import NULL, Block, check_size
-from .overloads import CAST, CONVERTED, EXACT, Overload, convert, describe, expected, resolve
+from .overloads import CAST, CONVERTED, EXACT, CastError, Overload, convert, describe, expected, resolve
 from .scalars import LONG, PlainType
 
 P = TypeVar("P", bound="Pointer")
@@ -25,7 +25,7 @@ class CastFrom(PlainType):
         if not isinstance(value, Pointer):
             raise expected("a Pointer", value)
         if value._block is not NULL and not self.target._can_view(value._block):
-            raise TypeError(f"cannot cast a {value._block.kind.__name__} to {self.target.__name__}")
+            raise CastError(f"cannot cast a {value._block.kind.__name__} to {self.target.__name__}")
         return value
 
     def _cost(self, value: Any) -> int:

@@ -31,6 +31,7 @@ from .standard import (
 from .tensors import (
     Device,
     NoGradGuard,
+    Scalar,
     ScalarType,
     kBool,
     kByte,
@@ -65,6 +66,7 @@ __all__ = [
     "NoGradGuard",
     "OutputArchive",
     "Pointer",
+    "Scalar",
     "ScalarType",
     "SharedModuleVector",
     "ShortPointer",

@@ -158,6 +158,13 @@ class ScalarType:
     Half, Float, Double = kHalf, kFloat, kDouble
 
 
+def Scalar(value: float) -> float:
+    """The number itself: tensors and functions take plain numbers where libtorch takes a `Scalar`."""
+    if not isinstance(value, int | float | np.integer | np.floating | np.bool_):
+        raise TypeError(f"Scalar: {expected('a number', value)}")
+    return value
+
+
 class NoGradGuard:
     """Records no gradients from its construction until `close`, or the end of a `with`."""
 

@@ -118,3 +118,6 @@ class FreeFunctionPlan:
     """The parameters that come before the options."""
     options: str
     arguments: Mapping[str, str]
+    aten: tuple[str, ...]
+    """ATen's parameters, where their order differs; a call may stop after `aten_required` of them."""
+    aten_required: int

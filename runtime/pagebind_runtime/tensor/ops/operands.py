@@ -114,6 +114,8 @@ def sizes_of(args: Sequence[Any], keyword: Any = None) -> tuple[int, ...]:
         args = (keyword,)
     if len(args) == 1 and isinstance(args[0], tuple | list):
         args = args[0]
+    elif len(args) == 1 and not hasattr(args[0], "__index__") and hasattr(args[0], "__iter__"):
+        args = tuple(args[0])  # such as the pages' LongPointer
     try:
         return tuple(map(operator.index, args))
     except TypeError:
