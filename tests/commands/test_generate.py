@@ -125,7 +125,7 @@ def test_the_reference_pages_merge_with_the_declaration_pages(root, shared, gene
 
 
 def test_the_reference_pages_alone_borrow_just_what_they_need(shared, generate, tmp_path):
-    result = generate("--pages", shared / "pages/text", "--package", "five", "--no-build")
+    result = generate("--pages", shared / "pages/text", "--package", "five")
     (warning,) = result.stderr.splitlines()
     assert "come from specs/pages" in warning
     assert "SELUOptions" in warning
