@@ -1397,11 +1397,17 @@ def gelu(input: TensorLike, options: GELUOptions) -> TensorOrArray: ...
 def gelu(input: TensorLike, *, approximate: str = "none") -> TensorOrArray: ...
 
 
+@overload
+def gelu(input: object, approximate: object, /) -> TensorOrArray: ...
+
+
 def gelu(*args: Any, **kwargs: Any) -> Any:
     """Weights each element by the normal distribution function, exact or in its `tanh` approximation.
 
-    Takes the arguments of `nn.functional.gelu`, or its tensors and a GELUOptions.
+    Takes the arguments of `nn.functional.gelu`, or its tensors and a GELUOptions. It also takes ATen's
+    (input, approximate).
     """
+    args, kwargs = cpp.from_aten(args, kwargs, ("input", "approximate"), 2)
     return cpp.call(activation_ops.gelu, args, kwargs, GELUOptions, {"approximate": "approximate"})
 
 

@@ -435,12 +435,28 @@ def cross_entropy(
 ) -> TensorOrArray: ...
 
 
+@overload
+def cross_entropy(
+    input: object,
+    target: object,
+    weight: object,
+    reduction: object,
+    ignore_index: object = ...,
+    label_smoothing: object = ...,
+    /,
+) -> TensorOrArray: ...
+
+
 def cross_entropy(*args: Any, **kwargs: Any) -> Any:
     """The cross entropy between the softmax of `input` and `target`, which holds class indices or
     probabilities.
 
     Takes the arguments of `nn.functional.cross_entropy`, or its tensors and a CrossEntropyLossOptions.
+    It also takes ATen's (input, target, weight, reduction, ignore_index, label_smoothing).
     """
+    args, kwargs = cpp.from_aten(
+        args, kwargs, ("input", "target", "weight", "reduction", "ignore_index", "label_smoothing"), 4
+    )
     return cpp.call(
         classification_ops.cross_entropy,
         args,
@@ -477,12 +493,32 @@ def ctc_loss(
 ) -> TensorOrArray: ...
 
 
+@overload
+def ctc_loss(
+    log_probs: object,
+    targets: object,
+    input_lengths: object,
+    target_lengths: object,
+    blank: object,
+    reduction: object,
+    zero_infinity: object = ...,
+    /,
+) -> TensorOrArray: ...
+
+
 def ctc_loss(*args: Any, **kwargs: Any) -> Any:
     """The negated log-probability of all the alignments of `targets` with a sequence. A mean first divides
     each loss by its target's length.
 
-    Takes the arguments of `nn.functional.ctc_loss`, or its tensors and a CTCLossOptions.
+    Takes the arguments of `nn.functional.ctc_loss`, or its tensors and a CTCLossOptions. It also takes
+    ATen's (log_probs, targets, input_lengths, target_lengths, blank, reduction, zero_infinity).
     """
+    args, kwargs = cpp.from_aten(
+        args,
+        kwargs,
+        ("log_probs", "targets", "input_lengths", "target_lengths", "blank", "reduction", "zero_infinity"),
+        6,
+    )
     return cpp.call(
         classification_ops.ctc_loss,
         args,
@@ -511,13 +547,20 @@ def multi_margin_loss(
 ) -> TensorOrArray: ...
 
 
+@overload
+def multi_margin_loss(
+    input: object, target: object, p: object, margin: object, weight: object, reduction: object, /
+) -> TensorOrArray: ...
+
+
 def multi_margin_loss(*args: Any, **kwargs: Any) -> Any:
     """By how much the other classes' scores come within `margin` of the target's, to the power `p`,
     averaged over the classes.
 
     Takes the arguments of `nn.functional.multi_margin_loss`, or its tensors and a
-    MultiMarginLossOptions.
+    MultiMarginLossOptions. It also takes ATen's (input, target, p, margin, weight, reduction).
     """
+    args, kwargs = cpp.from_aten(args, kwargs, ("input", "target", "p", "margin", "weight", "reduction"), 6)
     return cpp.call(
         classification_ops.multi_margin_loss,
         args,
@@ -543,13 +586,18 @@ def multilabel_margin_loss(
 ) -> TensorOrArray: ...
 
 
+@overload
+def multilabel_margin_loss(input: object, target: object, reduction: object, /) -> TensorOrArray: ...
+
+
 def multilabel_margin_loss(*args: Any, **kwargs: Any) -> Any:
     """The hinge loss between each target class and each other class. A row of `target` lists classes up to
     its first -1.
 
     Takes the arguments of `nn.functional.multilabel_margin_loss`, or its tensors and a
-    MultiLabelMarginLossOptions.
+    MultiLabelMarginLossOptions. It also takes ATen's (input, target, reduction).
     """
+    args, kwargs = cpp.from_aten(args, kwargs, ("input", "target", "reduction"), 3)
     return cpp.call(
         classification_ops.multilabel_margin_loss,
         args,
@@ -575,11 +623,19 @@ def nll_loss(
 ) -> TensorOrArray: ...
 
 
+@overload
+def nll_loss(
+    input: object, target: object, weight: object, reduction: object, ignore_index: object = ..., /
+) -> TensorOrArray: ...
+
+
 def nll_loss(*args: Any, **kwargs: Any) -> Any:
     """The negated log-probability of each target class. A mean is weighted by the targets' `weight`.
 
-    Takes the arguments of `nn.functional.nll_loss`, or its tensors and a NLLLossOptions.
+    Takes the arguments of `nn.functional.nll_loss`, or its tensors and a NLLLossOptions. It also takes
+    ATen's (input, target, weight, reduction, ignore_index).
     """
+    args, kwargs = cpp.from_aten(args, kwargs, ("input", "target", "weight", "reduction", "ignore_index"), 4)
     return cpp.call(
         classification_ops.nll_loss,
         args,

@@ -416,12 +416,27 @@ def embedding(
 ) -> TensorOrArray: ...
 
 
+@overload
+def embedding(
+    weight: object,
+    indices: object,
+    padding_idx: object = ...,
+    scale_grad_by_freq: object = ...,
+    sparse: object = ...,
+    /,
+) -> TensorOrArray: ...
+
+
 def embedding(*args: Any, **kwargs: Any) -> Any:
     """The rows of `weight` that `input` indexes. With `sparse`, the gradient has the same values but stays
     dense.
 
-    Takes the arguments of `nn.functional.embedding`, or its tensors and a EmbeddingFuncOptions.
+    Takes the arguments of `nn.functional.embedding`, or its tensors and a EmbeddingFuncOptions. It also
+    takes ATen's (weight, indices, padding_idx, scale_grad_by_freq, sparse).
     """
+    args, kwargs = cpp.from_aten(
+        args, kwargs, ("weight", "indices", "padding_idx", "scale_grad_by_freq", "sparse"), 2
+    )
     return cpp.call(
         embedding_ops.embedding,
         args,

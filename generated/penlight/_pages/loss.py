@@ -683,11 +683,19 @@ def binary_cross_entropy(
 ) -> TensorOrArray: ...
 
 
+@overload
+def binary_cross_entropy(
+    input: object, target: object, weight: object, reduction: object, /
+) -> TensorOrArray: ...
+
+
 def binary_cross_entropy(*args: Any, **kwargs: Any) -> Any:
     """The cross entropy between probabilities `input` and `target`. Each logarithm is floored at -100.
 
-    Takes the arguments of `nn.functional.binary_cross_entropy`, or its tensors and a BCELossOptions.
+    Takes the arguments of `nn.functional.binary_cross_entropy`, or its tensors and a BCELossOptions. It
+    also takes ATen's (input, target, weight, reduction).
     """
+    args, kwargs = cpp.from_aten(args, kwargs, ("input", "target", "weight", "reduction"), 4)
     return cpp.call(
         loss_ops.binary_cross_entropy,
         args,
@@ -715,12 +723,19 @@ def binary_cross_entropy_with_logits(
 ) -> TensorOrArray: ...
 
 
+@overload
+def binary_cross_entropy_with_logits(
+    input: object, target: object, weight: object, pos_weight: object, reduction: object = ..., /
+) -> TensorOrArray: ...
+
+
 def binary_cross_entropy_with_logits(*args: Any, **kwargs: Any) -> Any:
     """The cross entropy between `sigmoid(input)` and `target`. `pos_weight` scales the positive term.
 
     Takes the arguments of `nn.functional.binary_cross_entropy_with_logits`, or its tensors and a
-    BCEWithLogitsLossOptions.
+    BCEWithLogitsLossOptions. It also takes ATen's (input, target, weight, pos_weight, reduction).
     """
+    args, kwargs = cpp.from_aten(args, kwargs, ("input", "target", "weight", "pos_weight", "reduction"), 4)
     return cpp.call(
         loss_ops.binary_cross_entropy_with_logits,
         args,
@@ -777,11 +792,17 @@ def huber_loss(
 ) -> TensorOrArray: ...
 
 
+@overload
+def huber_loss(input: object, target: object, reduction: object, delta: object = ..., /) -> TensorOrArray: ...
+
+
 def huber_loss(*args: Any, **kwargs: Any) -> Any:
     """Half the squared difference up to `delta`, continued as a straight line.
 
-    Takes the arguments of `nn.functional.huber_loss`, or its tensors and a HuberLossOptions.
+    Takes the arguments of `nn.functional.huber_loss`, or its tensors and a HuberLossOptions. It also
+    takes ATen's (input, target, reduction, delta).
     """
+    args, kwargs = cpp.from_aten(args, kwargs, ("input", "target", "reduction", "delta"), 3)
     return cpp.call(
         loss_ops.huber_loss, args, kwargs, HuberLossOptions, {"reduction": "reduction", "delta": "delta"}
     )
@@ -802,13 +823,21 @@ def kl_div(
 ) -> TensorOrArray: ...
 
 
+@overload
+def kl_div(
+    input: object, target: object, reduction: object, log_target: object = ..., /
+) -> TensorOrArray: ...
+
+
 def kl_div(*args: Any, **kwargs: Any) -> Any:
     """The Kullback-Leibler divergence of log-probabilities `input` from `target`. `batchmean` divides the
     sum by the size of the first dimension, as the definition does; `mean` divides it by the number of
     elements.
 
-    Takes the arguments of `nn.functional.kl_div`, or its tensors and a KLDivLossOptions.
+    Takes the arguments of `nn.functional.kl_div`, or its tensors and a KLDivLossOptions. It also takes
+    ATen's (input, target, reduction, log_target).
     """
+    args, kwargs = cpp.from_aten(args, kwargs, ("input", "target", "reduction", "log_target"), 3)
     return cpp.call(
         loss_ops.kl_div,
         args,
@@ -833,11 +862,17 @@ def l1_loss(
 ) -> TensorOrArray: ...
 
 
+@overload
+def l1_loss(input: object, target: object, reduction: object, /) -> TensorOrArray: ...
+
+
 def l1_loss(*args: Any, **kwargs: Any) -> Any:
     """The absolute difference between `input` and `target`.
 
-    Takes the arguments of `nn.functional.l1_loss`, or its tensors and a L1LossOptions.
+    Takes the arguments of `nn.functional.l1_loss`, or its tensors and a L1LossOptions. It also takes
+    ATen's (input, target, reduction).
     """
+    args, kwargs = cpp.from_aten(args, kwargs, ("input", "target", "reduction"), 3)
     return cpp.call(loss_ops.l1_loss, args, kwargs, L1LossOptions, {"reduction": "reduction"})
 
 
@@ -856,11 +891,17 @@ def mse_loss(
 ) -> TensorOrArray: ...
 
 
+@overload
+def mse_loss(input: object, target: object, reduction: object, /) -> TensorOrArray: ...
+
+
 def mse_loss(*args: Any, **kwargs: Any) -> Any:
     """The squared difference between `input` and `target`.
 
-    Takes the arguments of `nn.functional.mse_loss`, or its tensors and a MSELossOptions.
+    Takes the arguments of `nn.functional.mse_loss`, or its tensors and a MSELossOptions. It also takes
+    ATen's (input, target, reduction).
     """
+    args, kwargs = cpp.from_aten(args, kwargs, ("input", "target", "reduction"), 3)
     return cpp.call(loss_ops.mse_loss, args, kwargs, MSELossOptions, {"reduction": "reduction"})
 
 
@@ -883,11 +924,21 @@ def poisson_nll_loss(
 ) -> TensorOrArray: ...
 
 
+@overload
+def poisson_nll_loss(
+    input: object, target: object, log_input: object, full: object, eps: object, reduction: object, /
+) -> TensorOrArray: ...
+
+
 def poisson_nll_loss(*args: Any, **kwargs: Any) -> Any:
     """The negative log-likelihood of counts `target` under Poisson rates. `full` adds Stirling's term.
 
     Takes the arguments of `nn.functional.poisson_nll_loss`, or its tensors and a PoissonNLLLossOptions.
+    It also takes ATen's (input, target, log_input, full, eps, reduction).
     """
+    args, kwargs = cpp.from_aten(
+        args, kwargs, ("input", "target", "log_input", "full", "eps", "reduction"), 6
+    )
     return cpp.call(
         loss_ops.poisson_nll_loss,
         args,
@@ -912,11 +963,19 @@ def smooth_l1_loss(
 ) -> TensorOrArray: ...
 
 
+@overload
+def smooth_l1_loss(
+    input: object, target: object, reduction: object, beta: object = ..., /
+) -> TensorOrArray: ...
+
+
 def smooth_l1_loss(*args: Any, **kwargs: Any) -> Any:
     """The absolute difference, rounded into a parabola within `beta` of zero.
 
-    Takes the arguments of `nn.functional.smooth_l1_loss`, or its tensors and a SmoothL1LossOptions.
+    Takes the arguments of `nn.functional.smooth_l1_loss`, or its tensors and a SmoothL1LossOptions. It
+    also takes ATen's (input, target, reduction, beta).
     """
+    args, kwargs = cpp.from_aten(args, kwargs, ("input", "target", "reduction", "beta"), 3)
     return cpp.call(
         loss_ops.smooth_l1_loss, args, kwargs, SmoothL1LossOptions, {"reduction": "reduction", "beta": "beta"}
     )

@@ -535,13 +535,20 @@ def cosine_embedding_loss(
 ) -> TensorOrArray: ...
 
 
+@overload
+def cosine_embedding_loss(
+    input1: object, input2: object, target: object, margin: object, reduction: object, /
+) -> TensorOrArray: ...
+
+
 def cosine_embedding_loss(*args: Any, **kwargs: Any) -> Any:
     """One minus the cosine of two rows where `target` is 1, and its excess over `margin` where `target` is
     -1.
 
     Takes the arguments of `nn.functional.cosine_embedding_loss`, or its tensors and a
-    CosineEmbeddingLossOptions.
+    CosineEmbeddingLossOptions. It also takes ATen's (input1, input2, target, margin, reduction).
     """
+    args, kwargs = cpp.from_aten(args, kwargs, ("input1", "input2", "target", "margin", "reduction"), 5)
     return cpp.call(
         margin_ops.cosine_embedding_loss,
         args,
@@ -568,12 +575,19 @@ def hinge_embedding_loss(
 ) -> TensorOrArray: ...
 
 
+@overload
+def hinge_embedding_loss(
+    input: object, target: object, margin: object, reduction: object, /
+) -> TensorOrArray: ...
+
+
 def hinge_embedding_loss(*args: Any, **kwargs: Any) -> Any:
     """The distance `input` where `target` is 1, and its shortfall from `margin` where `target` is -1.
 
     Takes the arguments of `nn.functional.hinge_embedding_loss`, or its tensors and a
-    HingeEmbeddingLossOptions.
+    HingeEmbeddingLossOptions. It also takes ATen's (input, target, margin, reduction).
     """
+    args, kwargs = cpp.from_aten(args, kwargs, ("input", "target", "margin", "reduction"), 4)
     return cpp.call(
         margin_ops.hinge_embedding_loss,
         args,
@@ -601,12 +615,19 @@ def margin_ranking_loss(
 ) -> TensorOrArray: ...
 
 
+@overload
+def margin_ranking_loss(
+    input1: object, input2: object, target: object, margin: object, reduction: object, /
+) -> TensorOrArray: ...
+
+
 def margin_ranking_loss(*args: Any, **kwargs: Any) -> Any:
     """How far `input1` is from leading `input2` by `margin`; from trailing it where `target` is -1.
 
     Takes the arguments of `nn.functional.margin_ranking_loss`, or its tensors and a
-    MarginRankingLossOptions.
+    MarginRankingLossOptions. It also takes ATen's (input1, input2, target, margin, reduction).
     """
+    args, kwargs = cpp.from_aten(args, kwargs, ("input1", "input2", "target", "margin", "reduction"), 5)
     return cpp.call(
         margin_ops.margin_ranking_loss,
         args,
@@ -664,11 +685,17 @@ def soft_margin_loss(
 ) -> TensorOrArray: ...
 
 
+@overload
+def soft_margin_loss(input: object, target: object, reduction: object, /) -> TensorOrArray: ...
+
+
 def soft_margin_loss(*args: Any, **kwargs: Any) -> Any:
     """The logistic loss, `log(1 + exp(-target * input))`, for targets of 1 and -1.
 
     Takes the arguments of `nn.functional.soft_margin_loss`, or its tensors and a SoftMarginLossOptions.
+    It also takes ATen's (input, target, reduction).
     """
+    args, kwargs = cpp.from_aten(args, kwargs, ("input", "target", "reduction"), 3)
     return cpp.call(
         margin_ops.soft_margin_loss, args, kwargs, SoftMarginLossOptions, {"reduction": "reduction"}
     )
@@ -695,13 +722,31 @@ def triplet_margin_loss(
 ) -> TensorOrArray: ...
 
 
+@overload
+def triplet_margin_loss(
+    anchor: object,
+    positive: object,
+    negative: object,
+    margin: object,
+    p: object,
+    eps: object,
+    swap: object,
+    reduction: object,
+    /,
+) -> TensorOrArray: ...
+
+
 def triplet_margin_loss(*args: Any, **kwargs: Any) -> Any:
     """How far `negative` is from lying `margin` further from `anchor` than `positive` does, in the
     `p`-norm. With `swap`, its distance is that from the nearer of the two.
 
     Takes the arguments of `nn.functional.triplet_margin_loss`, or its tensors and a
-    TripletMarginLossOptions.
+    TripletMarginLossOptions. It also takes ATen's (anchor, positive, negative, margin, p, eps, swap,
+    reduction).
     """
+    args, kwargs = cpp.from_aten(
+        args, kwargs, ("anchor", "positive", "negative", "margin", "p", "eps", "swap", "reduction"), 8
+    )
     return cpp.call(
         margin_ops.triplet_margin_loss,
         args,

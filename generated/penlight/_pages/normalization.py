@@ -1344,11 +1344,44 @@ def batch_norm(
 ) -> TensorOrArray: ...
 
 
+@overload
+def batch_norm(
+    input: object,
+    weight: object,
+    bias: object,
+    running_mean: object,
+    running_var: object,
+    training: object,
+    momentum: object,
+    eps: object,
+    cudnn_enabled: object,
+    /,
+) -> TensorOrArray: ...
+
+
 def batch_norm(*args: Any, **kwargs: Any) -> Any:
     """Normalises each channel, by the batch's statistics when training and otherwise by the running ones.
 
-    Takes the arguments of `nn.functional.batch_norm`, or its tensors and a BatchNormFuncOptions.
+    Takes the arguments of `nn.functional.batch_norm`, or its tensors and a BatchNormFuncOptions. It
+    also takes ATen's (input, weight, bias, running_mean, running_var, training, momentum, eps,
+    cudnn_enabled).
     """
+    args, kwargs = cpp.from_aten(
+        args,
+        kwargs,
+        (
+            "input",
+            "weight",
+            "bias",
+            "running_mean",
+            "running_var",
+            "training",
+            "momentum",
+            "eps",
+            "cudnn_enabled",
+        ),
+        9,
+    )
     return cpp.call(
         normalization_ops.batch_norm,
         args,
@@ -1372,11 +1405,21 @@ def group_norm(
 ) -> TensorOrArray: ...
 
 
+@overload
+def group_norm(
+    input: object, num_groups: object, weight: object, bias: object, eps: object, cudnn_enabled: object, /
+) -> TensorOrArray: ...
+
+
 def group_norm(*args: Any, **kwargs: Any) -> Any:
     """Normalises each of `num_groups` groups of channels, in each sample.
 
-    Takes the arguments of `nn.functional.group_norm`, or its tensors and a GroupNormFuncOptions.
+    Takes the arguments of `nn.functional.group_norm`, or its tensors and a GroupNormFuncOptions. It
+    also takes ATen's (input, num_groups, weight, bias, eps, cudnn_enabled).
     """
+    args, kwargs = cpp.from_aten(
+        args, kwargs, ("input", "num_groups", "weight", "bias", "eps", "cudnn_enabled"), 6
+    )
     return cpp.call(
         normalization_ops.group_norm,
         args,
@@ -1403,11 +1446,44 @@ def instance_norm(
 ) -> TensorOrArray: ...
 
 
+@overload
+def instance_norm(
+    input: object,
+    weight: object,
+    bias: object,
+    running_mean: object,
+    running_var: object,
+    use_input_stats: object,
+    momentum: object,
+    eps: object,
+    cudnn_enabled: object,
+    /,
+) -> TensorOrArray: ...
+
+
 def instance_norm(*args: Any, **kwargs: Any) -> Any:
     """Normalises each channel of each sample, by its own statistics or by the running ones.
 
     Takes the arguments of `nn.functional.instance_norm`, or its tensors and a InstanceNormFuncOptions.
+    It also takes ATen's (input, weight, bias, running_mean, running_var, use_input_stats, momentum,
+    eps, cudnn_enabled).
     """
+    args, kwargs = cpp.from_aten(
+        args,
+        kwargs,
+        (
+            "input",
+            "weight",
+            "bias",
+            "running_mean",
+            "running_var",
+            "use_input_stats",
+            "momentum",
+            "eps",
+            "cudnn_enabled",
+        ),
+        9,
+    )
     return cpp.call(
         normalization_ops.instance_norm,
         args,
@@ -1439,11 +1515,27 @@ def layer_norm(
 ) -> TensorOrArray: ...
 
 
+@overload
+def layer_norm(
+    input: object,
+    normalized_shape: object,
+    weight: object,
+    bias: object,
+    eps: object,
+    cudnn_enabled: object,
+    /,
+) -> TensorOrArray: ...
+
+
 def layer_norm(*args: Any, **kwargs: Any) -> Any:
     """Normalises over the last dimensions, which must be `normalized_shape`.
 
-    Takes the arguments of `nn.functional.layer_norm`, or its tensors and a LayerNormFuncOptions.
+    Takes the arguments of `nn.functional.layer_norm`, or its tensors and a LayerNormFuncOptions. It
+    also takes ATen's (input, normalized_shape, weight, bias, eps, cudnn_enabled).
     """
+    args, kwargs = cpp.from_aten(
+        args, kwargs, ("input", "normalized_shape", "weight", "bias", "eps", "cudnn_enabled"), 6
+    )
     return cpp.call(
         normalization_ops.layer_norm,
         args,

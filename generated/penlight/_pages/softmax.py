@@ -337,11 +337,17 @@ def log_softmax(
 ) -> TensorOrArray: ...
 
 
+@overload
+def log_softmax(input: object, dim: object, dtype: object, /) -> TensorOrArray: ...
+
+
 def log_softmax(*args: Any, **kwargs: Any) -> Any:
     """The logarithm of the softmax, computed without overflow or underflow.
 
-    Takes the arguments of `nn.functional.log_softmax`, or its tensors and a LogSoftmaxFuncOptions.
+    Takes the arguments of `nn.functional.log_softmax`, or its tensors and a LogSoftmaxFuncOptions. It
+    also takes ATen's (input, dim, dtype).
     """
+    args, kwargs = cpp.from_aten(args, kwargs, ("input", "dim", "dtype"), 3)
     return cpp.call(
         softmax_ops.log_softmax, args, kwargs, LogSoftmaxFuncOptions, {"dim": "dim", "dtype": "dtype"}
     )
@@ -357,11 +363,17 @@ def softmax(
 ) -> TensorOrArray: ...
 
 
+@overload
+def softmax(input: object, dim: object, dtype: object, /) -> TensorOrArray: ...
+
+
 def softmax(*args: Any, **kwargs: Any) -> Any:
     """Exponentials, scaled to add up to 1 along `dim`.
 
-    Takes the arguments of `nn.functional.softmax`, or its tensors and a SoftmaxFuncOptions.
+    Takes the arguments of `nn.functional.softmax`, or its tensors and a SoftmaxFuncOptions. It also
+    takes ATen's (input, dim, dtype).
     """
+    args, kwargs = cpp.from_aten(args, kwargs, ("input", "dim", "dtype"), 3)
     return cpp.call(softmax_ops.softmax, args, kwargs, SoftmaxFuncOptions, {"dim": "dim", "dtype": "dtype"})
 
 
@@ -375,9 +387,15 @@ def softmin(
 ) -> TensorOrArray: ...
 
 
+@overload
+def softmin(input: object, dim: object, dtype: object, /) -> TensorOrArray: ...
+
+
 def softmin(*args: Any, **kwargs: Any) -> Any:
     """The softmax of the negated input.
 
-    Takes the arguments of `nn.functional.softmin`, or its tensors and a SoftminFuncOptions.
+    Takes the arguments of `nn.functional.softmin`, or its tensors and a SoftminFuncOptions. It also
+    takes ATen's (input, dim, dtype).
     """
+    args, kwargs = cpp.from_aten(args, kwargs, ("input", "dim", "dtype"), 3)
     return cpp.call(softmax_ops.softmin, args, kwargs, SoftminFuncOptions, {"dim": "dim", "dtype": "dtype"})

@@ -83,7 +83,9 @@ def command(
         message = f"--pages lacks {len(borrowed)} classes that it needs, so they come from specs/pages"
         click.echo(f"warning: {message}: {', '.join(borrowed)}", err=True)
     for warning in without_options(binding):
-        click.echo(f"warning: {warning}", err=True)
+        # The extra pages were not asked for, so the report is enough for them.
+        if not Path(warning.position.file).is_relative_to(inputs.locations.specs / "extra"):
+            click.echo(f"warning: {warning}", err=True)
     files = render(bind(binding), inputs.locations.templates)
     files[manifest.FILE_NAME] = _manifest(inputs, binding, files).text()
     if check:
