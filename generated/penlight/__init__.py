@@ -11,6 +11,10 @@ from pagebind_runtime.lazy import lazy_exports
 require_abi(1, __name__)
 
 if TYPE_CHECKING:
+    from pagebind_runtime.backends import (
+        set_float32_matmul_precision as set_float32_matmul_precision,
+        use_deterministic_algorithms as use_deterministic_algorithms,
+    )
     from pagebind_runtime.javacpp.dicts import StringVector as StringVector
     from pagebind_runtime.javacpp.handles import (
         AnyModule as AnyModule,
@@ -356,11 +360,15 @@ if TYPE_CHECKING:
     )
 
     from . import (
+        accelerator as accelerator,
         autograd as autograd,
+        backends as backends,
         cuda as cuda,
+        distributions as distributions,
         linalg as linalg,
         nn as nn,
         optim as optim,
+        random as random,
         utils as utils,
     )
     from ._ops.activation import (
@@ -1863,6 +1871,7 @@ else:
                 "TransformerImplCloneable",
                 "TransformerOptions",
             ],
+            "pagebind_runtime.backends": ["set_float32_matmul_precision", "use_deterministic_algorithms"],
             "pagebind_runtime.javacpp.dicts": ["StringVector"],
             "pagebind_runtime.javacpp.handles": ["AnyModule", "AnyValue", "StringAnyModuleDict"],
             "pagebind_runtime.javacpp.module": ["Module"],
@@ -2200,5 +2209,16 @@ else:
                 "zeros_like",
             ],
         },
-        submodules=["autograd", "cuda", "linalg", "nn", "optim", "utils"],
+        submodules=[
+            "accelerator",
+            "autograd",
+            "backends",
+            "cuda",
+            "distributions",
+            "linalg",
+            "nn",
+            "optim",
+            "random",
+            "utils",
+        ],
     )

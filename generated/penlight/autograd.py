@@ -8,12 +8,17 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.public_autograd import Function as Function, backward as backward, grad as grad
+    from pagebind_runtime.public_autograd import (
+        Function as Function,
+        Variable as Variable,
+        backward as backward,
+        grad as grad,
+    )
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
-            "pagebind_runtime.public_autograd": ["backward", "Function", "grad"],
+            "pagebind_runtime.public_autograd": ["backward", "Function", "grad", "Variable"],
         },
         submodules=[],
     )

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
+from .blame import blame_argument
 from .dtypes import FROM_NUMPY, NumpyDType
 from .tensor import Tensor, wrap
 from .tensor.core import native_array
@@ -38,11 +39,15 @@ def converts_arrays(function: _Function) -> _Function:
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        if _is_ready((*args, *kwargs.values()) if kwargs else args, first):
-            return function(*args, **kwargs)
-        if not kwargs and (wrapped := _wrap_plain(args, first)):
-            return _call_unrecorded(function, wrapped, kwargs)
-        return _call_converted(function, parameters, args, kwargs, True)
+        try:
+            if _is_ready((*args, *kwargs.values()) if kwargs else args, first):
+                return function(*args, **kwargs)
+            if not kwargs and (wrapped := _wrap_plain(args, first)):
+                return _call_unrecorded(function, wrapped, kwargs)
+            return _call_converted(function, parameters, args, kwargs, True)
+        except TypeError:
+            blame_argument(function, args, kwargs)
+            raise
 
     return accepts_arrays(cast(_Function, call))
 

@@ -72,6 +72,8 @@ def unconverted_reals(value: object, name: str = "input") -> Array:
 def axis_of(dim: int, rank: int, name: str = "dim") -> int:
     """`dim` counted from the front. A 0-d input counts as one of a single element."""
     rank = rank or 1
+    if not hasattr(dim, "__index__"):
+        raise TypeError(f"{name} must be an integer, got {dim!r:.60}")
     if not -rank <= dim < rank:
         raise IndexError(f"{name} must be between {-rank} and {rank - 1}, got {dim}")
     return dim % rank

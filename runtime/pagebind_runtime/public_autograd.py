@@ -12,7 +12,14 @@ from .dtypes import Array
 from .tensor import Tensor, wrap
 from .tensor.mode import run_with
 
-__all__ = ["Function", "backward", "grad"]
+__all__ = ["Function", "Variable", "backward", "grad"]
+
+
+def Variable(data: Tensor, requires_grad: bool = False) -> Tensor:
+    """What older programs wrap their inputs in: a new leaf over the memory of `data`."""
+    if not isinstance(data, Tensor):
+        raise TypeError(f"Variable: data must be a Tensor, got {type(data).__name__}")
+    return data.detach().requires_grad_(requires_grad)
 
 
 class FunctionCtx:

@@ -6,7 +6,9 @@ from __future__ import annotations
 from pagebind_runtime.arguments import TensorOrArray
 from pagebind_runtime.boundary import TensorLike
 from pagebind_runtime.formula import Backward, Kernel, formula
+from pagebind_runtime.integers import holds_integers, on_integers
 from pagebind_runtime.kernels import load
+from pagebind_runtime.tensor import Tensor
 
 _kernels = load(__package__, "activation_formulas")
 
@@ -21,7 +23,12 @@ _relu_formula = formula(
 
 def relu(input: TensorLike, inplace: bool = False) -> TensorOrArray:
     """Replaces negative elements with zero."""
-    return _relu_formula(input, inplace)
+    try:
+        return _relu_formula(input, inplace)
+    except RuntimeError:
+        if not holds_integers(input):
+            raise
+    return on_integers(Tensor.relu, input, inplace)
 
 
 _relu6_formula = formula(
@@ -244,7 +251,12 @@ _sigmoid_formula = formula(
 
 def sigmoid(input: TensorLike) -> TensorOrArray:
     """The logistic function, `1 / (1 + exp(-x))`."""
-    return _sigmoid_formula(input)
+    try:
+        return _sigmoid_formula(input)
+    except RuntimeError:
+        if not holds_integers(input):
+            raise
+    return on_integers(Tensor.sigmoid, input)
 
 
 _logsigmoid_formula = formula(
@@ -270,7 +282,12 @@ _tanh_formula = formula(
 
 def tanh(input: TensorLike) -> TensorOrArray:
     """The hyperbolic tangent."""
-    return _tanh_formula(input)
+    try:
+        return _tanh_formula(input)
+    except RuntimeError:
+        if not holds_integers(input):
+            raise
+    return on_integers(Tensor.tanh, input)
 
 
 _softplus_formula = formula(

@@ -16,9 +16,18 @@ if TYPE_CHECKING:
         Sequential as Sequential,
     )
     from pagebind_runtime.module import Module as Module
+    from pagebind_runtime.module.bases import RNNBase as RNNBase, RNNCellBase as RNNCellBase
+    from pagebind_runtime.module.parallel import DataParallel as DataParallel
     from pagebind_runtime.tensor import Parameter as Parameter
 
-    from . import functional as functional, init as init, parameter as parameter, utils as utils
+    from . import (
+        functional as functional,
+        init as init,
+        modules as modules,
+        parallel as parallel,
+        parameter as parameter,
+        utils as utils,
+    )
     from ._activation import (
         CELU as CELU,
         ELU as ELU,
@@ -316,7 +325,9 @@ else:
                 "ModuleDict", "ModuleList", "ParameterDict", "ParameterList", "Sequential"
             ],
             "pagebind_runtime.module": ["Module"],
+            "pagebind_runtime.module.bases": ["RNNBase", "RNNCellBase"],
+            "pagebind_runtime.module.parallel": ["DataParallel"],
             "pagebind_runtime.tensor": ["Parameter"],
         },
-        submodules=["functional", "init", "parameter", "utils"],
+        submodules=["functional", "init", "modules", "parallel", "parameter", "utils"],
     )

@@ -6,6 +6,7 @@ from __future__ import annotations
 from typing import Any
 
 from pagebind_runtime.arguments import Device, DType, TensorOrArray, new_parameter
+from pagebind_runtime.blame import names_bad_arguments
 from pagebind_runtime.boundary import TensorLike, accepts_arrays
 from pagebind_runtime.dtypes import check_device
 from pagebind_runtime.module import Module
@@ -64,6 +65,7 @@ class Threshold(Module):
 class Hardtanh(Module):
     """Clamps each element to [`min_val`, `max_val`]. The gradient at either bound is zero."""
 
+    @names_bad_arguments
     def __init__(
         self,
         min_val: float = -1.0,
@@ -110,6 +112,7 @@ class PReLU(Module):
 
     weight: Parameter
 
+    @names_bad_arguments
     def __init__(
         self, num_parameters: int = 1, init: float = 0.25, device: Device = None, dtype: DType = None
     ) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pagebind_runtime.arguments import Device, DType, TensorOrArray
+from pagebind_runtime.blame import names_bad_arguments
 from pagebind_runtime.boundary import TensorLike, converts_arrays
 from pagebind_runtime.containers import ModuleList, Sequential
 from pagebind_runtime.dtypes import check_device
@@ -21,6 +22,7 @@ class AdaptiveLogSoftmaxWithLoss(Module):
     clusters.
     """
 
+    @names_bad_arguments
     def __init__(
         self,
         in_features: int,

@@ -6,6 +6,7 @@ from __future__ import annotations
 from typing import Any
 
 from pagebind_runtime.arguments import Device, DType, TensorOrArray, new_parameter
+from pagebind_runtime.blame import names_bad_arguments
 from pagebind_runtime.boundary import TensorLike
 from pagebind_runtime.dtypes import check_device
 from pagebind_runtime.module import Module
@@ -26,6 +27,7 @@ class MultiheadAttention(Module):
     bias_k: Parameter | Any
     bias_v: Parameter | Any
 
+    @names_bad_arguments
     def __init__(
         self,
         embed_dim: int,

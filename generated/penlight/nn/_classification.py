@@ -7,14 +7,15 @@ from typing import Any
 
 from pagebind_runtime import namespace as tensors
 from pagebind_runtime.arguments import Sizes, TensorOrArray, legacy_reduction, like_inputs, new_buffer
+from pagebind_runtime.blame import names_bad_arguments
 from pagebind_runtime.boundary import TensorLike, accepts_arrays
-from pagebind_runtime.module import Module
+from pagebind_runtime.module.bases import _Loss
 from pagebind_runtime.tensor import Tensor
 
 from .._ops import classification as classification_ops
 
 
-class NLLLoss(Module):
+class NLLLoss(_Loss):
     """The negated log-probability of each target class. A mean is weighted by the targets' `weight`."""
 
     weight: Tensor
@@ -46,7 +47,7 @@ class NLLLoss(Module):
         )
 
 
-class CrossEntropyLoss(Module):
+class CrossEntropyLoss(_Loss):
     """The cross entropy between the softmax of `input` and `target`, which holds class indices or
     probabilities.
     """
@@ -83,13 +84,14 @@ class CrossEntropyLoss(Module):
         )
 
 
-class MultiMarginLoss(Module):
+class MultiMarginLoss(_Loss):
     """By how much the other classes' scores come within `margin` of the target's, to the power `p`,
     averaged over the classes.
     """
 
     weight: Tensor
 
+    @names_bad_arguments
     def __init__(
         self,
         p: int = 1,
@@ -124,7 +126,7 @@ class MultiMarginLoss(Module):
         )
 
 
-class MultiLabelMarginLoss(Module):
+class MultiLabelMarginLoss(_Loss):
     """The hinge loss between each target class and each other class. A row of `target` lists classes up to
     its first -1.
     """
@@ -141,7 +143,7 @@ class MultiLabelMarginLoss(Module):
         return classification_ops.multilabel_margin_loss(input, target, None, None, self.reduction)
 
 
-class CTCLoss(Module):
+class CTCLoss(_Loss):
     """The negated log-probability of all the alignments of `targets` with a sequence. A mean first divides
     each loss by its target's length.
     """

@@ -15,21 +15,24 @@ from pagebind_runtime.arguments import (
     new_parameter,
     unless,
 )
+from pagebind_runtime.blame import names_bad_arguments
 from pagebind_runtime.boundary import TensorLike, accepts_arrays
 from pagebind_runtime.dtypes import check_device
 from pagebind_runtime.module import Module
+from pagebind_runtime.module.bases import _ConvNd, _ConvTransposeNd
 from pagebind_runtime.tensor import Parameter
 
 from .._ops import convolution as convolution_ops
 from .._routines import affine as affine_routines, convolution as convolution_routines
 
 
-class Conv1d(Module):
+class Conv1d(_ConvNd):
     """Slides learned filters over a 1-dimensional input. `padding` may be `'valid'` or `'same'`."""
 
     weight: Parameter
     bias: Parameter | Any
 
+    @names_bad_arguments
     def __init__(
         self,
         in_channels: int,
@@ -96,12 +99,13 @@ class Conv1d(Module):
         return f"{self.in_channels}, {self.out_channels}, kernel_size={self.kernel_size}, stride={self.stride}{unless((0,) * 1, padding=self.padding)}{unless((1,) * 1, dilation=self.dilation)}{unless(1, groups=self.groups)}{unless(True, bias=self.bias is not None)}{unless('zeros', padding_mode=self.padding_mode)}"
 
 
-class Conv2d(Module):
+class Conv2d(_ConvNd):
     """Slides learned filters over a 2-dimensional input. `padding` may be `'valid'` or `'same'`."""
 
     weight: Parameter
     bias: Parameter | Any
 
+    @names_bad_arguments
     def __init__(
         self,
         in_channels: int,
@@ -168,12 +172,13 @@ class Conv2d(Module):
         return f"{self.in_channels}, {self.out_channels}, kernel_size={self.kernel_size}, stride={self.stride}{unless((0,) * 2, padding=self.padding)}{unless((1,) * 2, dilation=self.dilation)}{unless(1, groups=self.groups)}{unless(True, bias=self.bias is not None)}{unless('zeros', padding_mode=self.padding_mode)}"
 
 
-class Conv3d(Module):
+class Conv3d(_ConvNd):
     """Slides learned filters over a 3-dimensional input. `padding` may be `'valid'` or `'same'`."""
 
     weight: Parameter
     bias: Parameter | Any
 
+    @names_bad_arguments
     def __init__(
         self,
         in_channels: int,
@@ -240,12 +245,13 @@ class Conv3d(Module):
         return f"{self.in_channels}, {self.out_channels}, kernel_size={self.kernel_size}, stride={self.stride}{unless((0,) * 3, padding=self.padding)}{unless((1,) * 3, dilation=self.dilation)}{unless(1, groups=self.groups)}{unless(True, bias=self.bias is not None)}{unless('zeros', padding_mode=self.padding_mode)}"
 
 
-class ConvTranspose1d(Module):
+class ConvTranspose1d(_ConvTransposeNd):
     """Spreads each element of a 1-dimensional input through learned filters: the adjoint of `Conv1d`."""
 
     weight: Parameter
     bias: Parameter | Any
 
+    @names_bad_arguments
     def __init__(
         self,
         in_channels: int,
@@ -313,12 +319,13 @@ class ConvTranspose1d(Module):
         return f"{self.in_channels}, {self.out_channels}, kernel_size={self.kernel_size}, stride={self.stride}{unless((0,) * 1, padding=self.padding)}{unless((1,) * 1, dilation=self.dilation)}{unless((0,) * 1, output_padding=self.output_padding)}{unless(1, groups=self.groups)}{unless(True, bias=self.bias is not None)}"
 
 
-class ConvTranspose2d(Module):
+class ConvTranspose2d(_ConvTransposeNd):
     """Spreads each element of a 2-dimensional input through learned filters: the adjoint of `Conv2d`."""
 
     weight: Parameter
     bias: Parameter | Any
 
+    @names_bad_arguments
     def __init__(
         self,
         in_channels: int,
@@ -386,12 +393,13 @@ class ConvTranspose2d(Module):
         return f"{self.in_channels}, {self.out_channels}, kernel_size={self.kernel_size}, stride={self.stride}{unless((0,) * 2, padding=self.padding)}{unless((1,) * 2, dilation=self.dilation)}{unless((0,) * 2, output_padding=self.output_padding)}{unless(1, groups=self.groups)}{unless(True, bias=self.bias is not None)}"
 
 
-class ConvTranspose3d(Module):
+class ConvTranspose3d(_ConvTransposeNd):
     """Spreads each element of a 3-dimensional input through learned filters: the adjoint of `Conv3d`."""
 
     weight: Parameter
     bias: Parameter | Any
 
+    @names_bad_arguments
     def __init__(
         self,
         in_channels: int,

@@ -4,15 +4,17 @@
 from __future__ import annotations
 
 from pagebind_runtime.arguments import TensorOrArray
+from pagebind_runtime.blame import names_bad_arguments
 from pagebind_runtime.boundary import TensorLike, accepts_arrays
-from pagebind_runtime.module import Module
+from pagebind_runtime.module.bases import _DropoutNd
 
 from .._ops import dropout as dropout_ops
 
 
-class Dropout(Module):
+class Dropout(_DropoutNd):
     """Zeroes each element with probability `p` when training, and scales the rest to keep the mean."""
 
+    @names_bad_arguments
     def __init__(self, p: float = 0.5, inplace: bool = False) -> None:
         super().__init__()
         if not 0 <= p <= 1:
@@ -28,9 +30,10 @@ class Dropout(Module):
         return f"p={self.p}, inplace={self.inplace}"
 
 
-class Dropout1d(Module):
+class Dropout1d(_DropoutNd):
     """Zeroes each 1-D channel with probability `p` when training."""
 
+    @names_bad_arguments
     def __init__(self, p: float = 0.5, inplace: bool = False) -> None:
         super().__init__()
         if not 0 <= p <= 1:
@@ -46,9 +49,10 @@ class Dropout1d(Module):
         return f"p={self.p}, inplace={self.inplace}"
 
 
-class Dropout2d(Module):
+class Dropout2d(_DropoutNd):
     """Zeroes each 2-D channel with probability `p` when training."""
 
+    @names_bad_arguments
     def __init__(self, p: float = 0.5, inplace: bool = False) -> None:
         super().__init__()
         if not 0 <= p <= 1:
@@ -64,9 +68,10 @@ class Dropout2d(Module):
         return f"p={self.p}, inplace={self.inplace}"
 
 
-class Dropout3d(Module):
+class Dropout3d(_DropoutNd):
     """Zeroes each 3-D channel with probability `p` when training."""
 
+    @names_bad_arguments
     def __init__(self, p: float = 0.5, inplace: bool = False) -> None:
         super().__init__()
         if not 0 <= p <= 1:
@@ -82,9 +87,10 @@ class Dropout3d(Module):
         return f"p={self.p}, inplace={self.inplace}"
 
 
-class AlphaDropout(Module):
+class AlphaDropout(_DropoutNd):
     """Dropout for SELU networks: it keeps a mean of 0 and a variance of 1."""
 
+    @names_bad_arguments
     def __init__(self, p: float = 0.5, inplace: bool = False) -> None:
         super().__init__()
         if not 0 <= p <= 1:
@@ -100,9 +106,10 @@ class AlphaDropout(Module):
         return f"p={self.p}, inplace={self.inplace}"
 
 
-class FeatureAlphaDropout(Module):
+class FeatureAlphaDropout(_DropoutNd):
     """Alpha dropout of whole channels."""
 
+    @names_bad_arguments
     def __init__(self, p: float = 0.5, inplace: bool = False) -> None:
         super().__init__()
         if not 0 <= p <= 1:

@@ -6,6 +6,7 @@ from __future__ import annotations
 from typing import Any, Self
 
 from pagebind_runtime.arguments import Device, DType, TensorOrArray, new_parameter, unless
+from pagebind_runtime.blame import names_bad_arguments
 from pagebind_runtime.boundary import TensorLike
 from pagebind_runtime.dtypes import check_device
 from pagebind_runtime.module import Module
@@ -20,6 +21,7 @@ class Embedding(Module):
 
     weight: Parameter | Any
 
+    @names_bad_arguments
     def __init__(
         self,
         num_embeddings: int,
@@ -97,6 +99,7 @@ class EmbeddingBag(Module):
 
     weight: Parameter | Any
 
+    @names_bad_arguments
     def __init__(
         self,
         num_embeddings: int,

@@ -6,6 +6,7 @@ from __future__ import annotations
 from typing import Any
 
 from pagebind_runtime.arguments import Device, DType, TensorOrArray, new_parameter
+from pagebind_runtime.blame import names_bad_arguments
 from pagebind_runtime.boundary import TensorLike
 from pagebind_runtime.dtypes import check_device
 from pagebind_runtime.module import Module
@@ -21,6 +22,7 @@ class Linear(Module):
     weight: Parameter
     bias: Parameter | Any
 
+    @names_bad_arguments
     def __init__(
         self,
         in_features: int,
@@ -53,6 +55,7 @@ class Bilinear(Module):
     weight: Parameter
     bias: Parameter | Any
 
+    @names_bad_arguments
     def __init__(
         self,
         in1_features: int,

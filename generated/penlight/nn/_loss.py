@@ -7,13 +7,13 @@ from typing import Any
 
 from pagebind_runtime.arguments import TensorOrArray, legacy_reduction, like_inputs, new_buffer
 from pagebind_runtime.boundary import TensorLike, accepts_arrays
-from pagebind_runtime.module import Module
+from pagebind_runtime.module.bases import _Loss
 from pagebind_runtime.tensor import Tensor
 
 from .._ops import loss as loss_ops
 
 
-class L1Loss(Module):
+class L1Loss(_Loss):
     """The absolute difference between `input` and `target`."""
 
     def __init__(
@@ -28,7 +28,7 @@ class L1Loss(Module):
         return loss_ops.l1_loss(input, target, reduction=self.reduction)
 
 
-class MSELoss(Module):
+class MSELoss(_Loss):
     """The squared difference between `input` and `target`."""
 
     def __init__(
@@ -43,7 +43,7 @@ class MSELoss(Module):
         return loss_ops.mse_loss(input, target, reduction=self.reduction)
 
 
-class SmoothL1Loss(Module):
+class SmoothL1Loss(_Loss):
     """The absolute difference, rounded into a parabola within `beta` of zero."""
 
     def __init__(
@@ -63,7 +63,7 @@ class SmoothL1Loss(Module):
         return loss_ops.smooth_l1_loss(input, target, reduction=self.reduction, beta=self.beta)
 
 
-class HuberLoss(Module):
+class HuberLoss(_Loss):
     """Half the squared difference up to `delta`, continued as a straight line."""
 
     def __init__(self, reduction: str = "mean", delta: float = 1.0) -> None:
@@ -76,7 +76,7 @@ class HuberLoss(Module):
         return loss_ops.huber_loss(input, target, self.reduction, self.delta)
 
 
-class BCELoss(Module):
+class BCELoss(_Loss):
     """The cross entropy between probabilities `input` and `target`. Each logarithm is floored at -100."""
 
     weight: Tensor
@@ -100,7 +100,7 @@ class BCELoss(Module):
         )
 
 
-class BCEWithLogitsLoss(Module):
+class BCEWithLogitsLoss(_Loss):
     """The cross entropy between `sigmoid(input)` and `target`. `pos_weight` scales the positive term."""
 
     weight: Tensor
@@ -131,7 +131,7 @@ class BCEWithLogitsLoss(Module):
         )
 
 
-class KLDivLoss(Module):
+class KLDivLoss(_Loss):
     """The Kullback-Leibler divergence of log-probabilities `input` from `target`. `batchmean` divides the
     sum by the size of the first dimension, as the definition does; `mean` divides it by the number of
     elements.
@@ -154,7 +154,7 @@ class KLDivLoss(Module):
         return loss_ops.kl_div(input, target, reduction=self.reduction, log_target=self.log_target)
 
 
-class PoissonNLLLoss(Module):
+class PoissonNLLLoss(_Loss):
     """The negative log-likelihood of counts `target` under Poisson rates. `full` adds Stirling's term."""
 
     def __init__(
@@ -180,7 +180,7 @@ class PoissonNLLLoss(Module):
         )
 
 
-class GaussianNLLLoss(Module):
+class GaussianNLLLoss(_Loss):
     """The negative log-likelihood of `target` under normal distributions with means `input` and variances
     `var`.
     """

@@ -7,14 +7,15 @@ from collections.abc import Callable
 from typing import Any
 
 from pagebind_runtime.arguments import TensorOrArray, legacy_reduction, like_inputs, new_buffer
+from pagebind_runtime.blame import names_bad_arguments
 from pagebind_runtime.boundary import TensorLike, accepts_arrays
-from pagebind_runtime.module import Module
+from pagebind_runtime.module.bases import _Loss
 from pagebind_runtime.tensor import Tensor
 
 from .._ops import margin as margin_ops
 
 
-class SoftMarginLoss(Module):
+class SoftMarginLoss(_Loss):
     """The logistic loss, `log(1 + exp(-target * input))`, for targets of 1 and -1."""
 
     def __init__(
@@ -29,7 +30,7 @@ class SoftMarginLoss(Module):
         return margin_ops.soft_margin_loss(input, target, reduction=self.reduction)
 
 
-class MultiLabelSoftMarginLoss(Module):
+class MultiLabelSoftMarginLoss(_Loss):
     """The logistic loss of each class against targets of 0 and 1, averaged over the last dimension."""
 
     weight: Tensor
@@ -53,7 +54,7 @@ class MultiLabelSoftMarginLoss(Module):
         )
 
 
-class HingeEmbeddingLoss(Module):
+class HingeEmbeddingLoss(_Loss):
     """The distance `input` where `target` is 1, and its shortfall from `margin` where `target` is -1."""
 
     def __init__(
@@ -73,7 +74,7 @@ class HingeEmbeddingLoss(Module):
         return margin_ops.hinge_embedding_loss(input, target, self.margin, reduction=self.reduction)
 
 
-class MarginRankingLoss(Module):
+class MarginRankingLoss(_Loss):
     """How far `input1` is from leading `input2` by `margin`; from trailing it where `target` is -1."""
 
     def __init__(
@@ -93,7 +94,7 @@ class MarginRankingLoss(Module):
         return margin_ops.margin_ranking_loss(input1, input2, target, self.margin, reduction=self.reduction)
 
 
-class CosineEmbeddingLoss(Module):
+class CosineEmbeddingLoss(_Loss):
     """One minus the cosine of two rows where `target` is 1, and its excess over `margin` where `target` is
     -1.
     """
@@ -115,11 +116,12 @@ class CosineEmbeddingLoss(Module):
         return margin_ops.cosine_embedding_loss(input1, input2, target, self.margin, reduction=self.reduction)
 
 
-class TripletMarginLoss(Module):
+class TripletMarginLoss(_Loss):
     """How far `negative` is from lying `margin` further from `anchor` than `positive` does, in the
     `p`-norm. With `swap`, its distance is that from the nearer of the two.
     """
 
+    @names_bad_arguments
     def __init__(
         self,
         margin: float = 1.0,
@@ -147,11 +149,12 @@ class TripletMarginLoss(Module):
         )
 
 
-class TripletMarginWithDistanceLoss(Module):
+class TripletMarginWithDistanceLoss(_Loss):
     """The triplet loss under any `distance_function`, which is given Tensors. The default is the Euclidean
     distance.
     """
 
+    @names_bad_arguments
     def __init__(
         self,
         *,

@@ -15,16 +15,18 @@ from pagebind_runtime.arguments import (
     new_buffer,
     new_parameter,
 )
+from pagebind_runtime.blame import names_bad_arguments
 from pagebind_runtime.boundary import TensorLike, accepts_arrays
 from pagebind_runtime.dtypes import check_device
 from pagebind_runtime.module import Module
+from pagebind_runtime.module.bases import _BatchNorm, _InstanceNorm
 from pagebind_runtime.tensor import Parameter, Tensor
 
 from .._ops import normalization as normalization_ops
 from .._routines import plane_norm as plane_norm_routines, response_norm as response_norm_routines
 
 
-class BatchNorm1d(Module):
+class BatchNorm1d(_BatchNorm):
     """Normalises each channel over the batch and 1 spatial dimensions, keeping running statistics for
     `eval()`.
     """
@@ -35,6 +37,7 @@ class BatchNorm1d(Module):
     running_var: Tensor | Any
     num_batches_tracked: Tensor | Any
 
+    @names_bad_arguments
     def __init__(
         self,
         num_features: int,
@@ -95,7 +98,7 @@ class BatchNorm1d(Module):
         return f"{self.num_features}, eps={self.eps}, momentum={self.momentum}, affine={self.affine}, bias={self.bias is not None}, track_running_stats={self.track_running_stats}"
 
 
-class BatchNorm2d(Module):
+class BatchNorm2d(_BatchNorm):
     """Normalises each channel over the batch and 2 spatial dimensions, keeping running statistics for
     `eval()`.
     """
@@ -106,6 +109,7 @@ class BatchNorm2d(Module):
     running_var: Tensor | Any
     num_batches_tracked: Tensor | Any
 
+    @names_bad_arguments
     def __init__(
         self,
         num_features: int,
@@ -166,7 +170,7 @@ class BatchNorm2d(Module):
         return f"{self.num_features}, eps={self.eps}, momentum={self.momentum}, affine={self.affine}, bias={self.bias is not None}, track_running_stats={self.track_running_stats}"
 
 
-class BatchNorm3d(Module):
+class BatchNorm3d(_BatchNorm):
     """Normalises each channel over the batch and 3 spatial dimensions, keeping running statistics for
     `eval()`.
     """
@@ -177,6 +181,7 @@ class BatchNorm3d(Module):
     running_var: Tensor | Any
     num_batches_tracked: Tensor | Any
 
+    @names_bad_arguments
     def __init__(
         self,
         num_features: int,
@@ -237,7 +242,7 @@ class BatchNorm3d(Module):
         return f"{self.num_features}, eps={self.eps}, momentum={self.momentum}, affine={self.affine}, bias={self.bias is not None}, track_running_stats={self.track_running_stats}"
 
 
-class InstanceNorm1d(Module):
+class InstanceNorm1d(_InstanceNorm):
     """Normalises each channel of each sample over 1 spatial dimensions."""
 
     weight: Parameter | Any
@@ -246,6 +251,7 @@ class InstanceNorm1d(Module):
     running_var: Tensor | Any
     num_batches_tracked: Tensor | Any
 
+    @names_bad_arguments
     def __init__(
         self,
         num_features: int,
@@ -310,7 +316,7 @@ class InstanceNorm1d(Module):
         return f"{self.num_features}, eps={self.eps}, momentum={self.momentum}, affine={self.affine}, bias={self.bias is not None}, track_running_stats={self.track_running_stats}"
 
 
-class InstanceNorm2d(Module):
+class InstanceNorm2d(_InstanceNorm):
     """Normalises each channel of each sample over 2 spatial dimensions."""
 
     weight: Parameter | Any
@@ -319,6 +325,7 @@ class InstanceNorm2d(Module):
     running_var: Tensor | Any
     num_batches_tracked: Tensor | Any
 
+    @names_bad_arguments
     def __init__(
         self,
         num_features: int,
@@ -383,7 +390,7 @@ class InstanceNorm2d(Module):
         return f"{self.num_features}, eps={self.eps}, momentum={self.momentum}, affine={self.affine}, bias={self.bias is not None}, track_running_stats={self.track_running_stats}"
 
 
-class InstanceNorm3d(Module):
+class InstanceNorm3d(_InstanceNorm):
     """Normalises each channel of each sample over 3 spatial dimensions."""
 
     weight: Parameter | Any
@@ -392,6 +399,7 @@ class InstanceNorm3d(Module):
     running_var: Tensor | Any
     num_batches_tracked: Tensor | Any
 
+    @names_bad_arguments
     def __init__(
         self,
         num_features: int,
@@ -462,6 +470,7 @@ class GroupNorm(Module):
     weight: Parameter | Any
     bias: Parameter | Any
 
+    @names_bad_arguments
     def __init__(
         self,
         num_groups: int,
@@ -501,6 +510,7 @@ class LayerNorm(Module):
     weight: Parameter | Any
     bias: Parameter | Any
 
+    @names_bad_arguments
     def __init__(
         self,
         normalized_shape: Sizes,

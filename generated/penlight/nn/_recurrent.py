@@ -6,19 +6,21 @@ from __future__ import annotations
 from typing import Any
 
 from pagebind_runtime.arguments import Device, DType, TensorOrArray, new_parameter, unless
+from pagebind_runtime.blame import names_bad_arguments
 from pagebind_runtime.boundary import TensorLike
 from pagebind_runtime.dtypes import check_device
-from pagebind_runtime.module import Module
+from pagebind_runtime.module.bases import RNNBase, RNNCellBase
 from pagebind_runtime.tensor import Parameter
 
 from .._routines import recurrent as recurrent_routines
 
 
-class RNN(Module):
+class RNN(RNNBase):
     """Layers of plain recurrent cells. The input is a sequence, a batch of them or a `PackedSequence`; the
     result is the outputs and the last state.
     """
 
+    @names_bad_arguments
     def __init__(
         self,
         input_size: int,
@@ -82,11 +84,12 @@ class RNN(Module):
         return f"{self.input_size}, {self.hidden_size}{unless(1, num_layers=self.num_layers)}{unless(True, bias=self.bias)}{unless(0, batch_first=self.batch_first, dropout=self.dropout, bidirectional=self.bidirectional)}"
 
 
-class LSTM(Module):
+class LSTM(RNNBase):
     """Layers of long short-term memory cells, whose state is the pair (hidden, cell). The input is a
     sequence, a batch of them or a `PackedSequence`; the result is the outputs and the last state.
     """
 
+    @names_bad_arguments
     def __init__(
         self,
         input_size: int,
@@ -152,11 +155,12 @@ class LSTM(Module):
         return f"{self.input_size}, {self.hidden_size}{unless(0, proj_size=self.proj_size)}{unless(1, num_layers=self.num_layers)}{unless(True, bias=self.bias)}{unless(0, batch_first=self.batch_first, dropout=self.dropout, bidirectional=self.bidirectional)}"
 
 
-class GRU(Module):
+class GRU(RNNBase):
     """Layers of gated recurrent units. The input is a sequence, a batch of them or a `PackedSequence`; the
     result is the outputs and the last state.
     """
 
+    @names_bad_arguments
     def __init__(
         self,
         input_size: int,
@@ -218,7 +222,7 @@ class GRU(Module):
         return f"{self.input_size}, {self.hidden_size}{unless(1, num_layers=self.num_layers)}{unless(True, bias=self.bias)}{unless(0, batch_first=self.batch_first, dropout=self.dropout, bidirectional=self.bidirectional)}"
 
 
-class RNNCell(Module):
+class RNNCell(RNNCellBase):
     """One step of `RNN`: from an input and a state to the next state."""
 
     weight_ih: Parameter
@@ -226,6 +230,7 @@ class RNNCell(Module):
     bias_ih: Parameter | Any
     bias_hh: Parameter | Any
 
+    @names_bad_arguments
     def __init__(
         self,
         input_size: int,
@@ -257,7 +262,7 @@ class RNNCell(Module):
         return f"{self.input_size}, {self.hidden_size}{unless(True, bias=self.bias)}{unless('tanh', nonlinearity=self.nonlinearity)}"
 
 
-class LSTMCell(Module):
+class LSTMCell(RNNCellBase):
     """One step of `LSTM`: from an input and a state to the next state."""
 
     weight_ih: Parameter
@@ -265,6 +270,7 @@ class LSTMCell(Module):
     bias_ih: Parameter | Any
     bias_hh: Parameter | Any
 
+    @names_bad_arguments
     def __init__(
         self, input_size: int, hidden_size: int, bias: bool = True, device: Device = None, dtype: DType = None
     ) -> None:
@@ -291,7 +297,7 @@ class LSTMCell(Module):
         return f"{self.input_size}, {self.hidden_size}{unless(True, bias=self.bias)}"
 
 
-class GRUCell(Module):
+class GRUCell(RNNCellBase):
     """One step of `GRU`: from an input and a state to the next state."""
 
     weight_ih: Parameter
@@ -299,6 +305,7 @@ class GRUCell(Module):
     bias_ih: Parameter | Any
     bias_hh: Parameter | Any
 
+    @names_bad_arguments
     def __init__(
         self, input_size: int, hidden_size: int, bias: bool = True, device: Device = None, dtype: DType = None
     ) -> None:

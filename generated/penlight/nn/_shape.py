@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pagebind_runtime.arguments import TensorOrArray
+from pagebind_runtime.blame import names_bad_arguments
 from pagebind_runtime.boundary import TensorLike
 from pagebind_runtime.module import Module
 
@@ -41,6 +42,7 @@ class Flatten(Module):
 class Unflatten(Module):
     """Splits the dimension `dim` into several."""
 
+    @names_bad_arguments
     def __init__(self, dim: int, unflattened_size: Sequence[int]) -> None:
         super().__init__()
         if not (

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pagebind_runtime.arguments import Device, DType, TensorOrArray
+from pagebind_runtime.blame import names_bad_arguments
 from pagebind_runtime.boundary import TensorLike
 from pagebind_runtime.containers import ModuleList
 from pagebind_runtime.dtypes import check_device
@@ -23,6 +24,7 @@ from ._normalization import LayerNorm
 class TransformerEncoderLayer(Module):
     """Self-attention and a feed-forward network, each with a residual connection and a layer norm."""
 
+    @names_bad_arguments
     def __init__(
         self,
         d_model: int,
@@ -92,6 +94,7 @@ class TransformerDecoderLayer(Module):
     and a layer norm.
     """
 
+    @names_bad_arguments
     def __init__(
         self,
         d_model: int,
@@ -181,6 +184,7 @@ class TransformerEncoder(Module):
     `enable_nested_tensor` is.
     """
 
+    @names_bad_arguments
     def __init__(
         self,
         encoder_layer: Core,
@@ -212,6 +216,7 @@ class TransformerEncoder(Module):
 class TransformerDecoder(Module):
     """`num_layers` copies of `decoder_layer`, then `norm`."""
 
+    @names_bad_arguments
     def __init__(self, decoder_layer: Core, num_layers: int, norm: Core | None = None) -> None:
         super().__init__()
         self.num_layers = num_layers
@@ -248,6 +253,7 @@ class TransformerDecoder(Module):
 class Transformer(Module):
     """An encoder stack and a decoder stack that attends to its output."""
 
+    @names_bad_arguments
     def __init__(
         self,
         d_model: int = 512,

@@ -9,6 +9,7 @@ from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from pagebind_runtime.init import (
+        _calculate_fan_in_and_fan_out as _calculate_fan_in_and_fan_out,
         calculate_gain as calculate_gain,
         constant_ as constant_,
         dirac_ as dirac_,
@@ -30,6 +31,7 @@ else:
         globals(),
         {
             "pagebind_runtime.init": [
+                "_calculate_fan_in_and_fan_out",
                 "calculate_gain",
                 "constant_",
                 "dirac_",

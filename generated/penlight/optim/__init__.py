@@ -10,7 +10,7 @@ from pagebind_runtime.lazy import lazy_exports
 if TYPE_CHECKING:
     from pagebind_runtime.optim import Optimizer as Optimizer
 
-    from . import lr_scheduler as lr_scheduler
+    from . import lr_scheduler as lr_scheduler, optimizer as optimizer
     from ._classes import (
         LBFGS as LBFGS,
         SGD as SGD,
@@ -27,5 +27,5 @@ else:
             "._classes": ["Adadelta", "Adagrad", "Adam", "AdamW", "LBFGS", "RMSprop", "SGD"],
             "pagebind_runtime.optim": ["Optimizer"],
         },
-        submodules=["lr_scheduler"],
+        submodules=["lr_scheduler", "optimizer"],
     )

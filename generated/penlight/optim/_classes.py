@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+from pagebind_runtime.blame import names_bad_arguments
 from pagebind_runtime.optim import Params, RuleOptimizer
 
 from . import _rules
@@ -13,6 +14,7 @@ class SGD(RuleOptimizer):
 
     _rule = _rules.SGDRule
 
+    @names_bad_arguments
     def __init__(
         self,
         params: Params,
@@ -46,6 +48,7 @@ class Adam(RuleOptimizer):
 
     _rule = _rules.AdamRule
 
+    @names_bad_arguments
     def __init__(
         self,
         params: Params,
@@ -83,6 +86,7 @@ class AdamW(RuleOptimizer):
 
     _rule = _rules.AdamWRule
 
+    @names_bad_arguments
     def __init__(
         self,
         params: Params,
@@ -120,6 +124,7 @@ class Adagrad(RuleOptimizer):
 
     _rule = _rules.AdagradRule
 
+    @names_bad_arguments
     def __init__(
         self,
         params: Params,
@@ -155,6 +160,7 @@ class RMSprop(RuleOptimizer):
 
     _rule = _rules.RMSpropRule
 
+    @names_bad_arguments
     def __init__(
         self,
         params: Params,
@@ -189,6 +195,7 @@ class Adadelta(RuleOptimizer):
 
     _rule = _rules.AdadeltaRule
 
+    @names_bad_arguments
     def __init__(
         self,
         params: Params,
@@ -220,6 +227,7 @@ class LBFGS(RuleOptimizer):
 
     _rule = _rules.LBFGSRule
 
+    @names_bad_arguments
     def __init__(
         self,
         params: Params,

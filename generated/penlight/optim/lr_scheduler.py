@@ -14,14 +14,23 @@ if TYPE_CHECKING:
         LambdaLR as LambdaLR,
         LRScheduler as LRScheduler,
         MultiStepLR as MultiStepLR,
+        ReduceLROnPlateau as ReduceLROnPlateau,
         StepLR as StepLR,
+        _LRScheduler as _LRScheduler,
     )
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
             "pagebind_runtime.optim.lr_scheduler": [
-                "CosineAnnealingLR", "ExponentialLR", "LambdaLR", "LRScheduler", "MultiStepLR", "StepLR"
+                "_LRScheduler",
+                "CosineAnnealingLR",
+                "ExponentialLR",
+                "LambdaLR",
+                "LRScheduler",
+                "MultiStepLR",
+                "ReduceLROnPlateau",
+                "StepLR",
             ],
         },
         submodules=[],

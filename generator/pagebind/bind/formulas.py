@@ -69,6 +69,7 @@ class FormulaPlan:
     halves: str
     variants: tuple[VariantPlan, ...]
     dispatch: Dispatch | VariantPlan
+    takes_integers: bool
 
     @property
     def kernels(self) -> list[Kernel]:
@@ -177,7 +178,15 @@ def _plan(entry: OperationEntry, keys: FormulaKeys, taken: set[str]) -> FormulaP
 
     has_legacy_flags = {*_LEGACY, "reduction"} <= set(names)
     return FormulaPlan(
-        entry.name, mode, "dim" in names, has_legacy_flags, keys.max_ndim, whole, tuple(plans), dispatch(tree)
+        entry.name,
+        mode,
+        "dim" in names,
+        has_legacy_flags,
+        keys.max_ndim,
+        whole,
+        tuple(plans),
+        dispatch(tree),
+        keys.takes_integers,
     )
 
 

@@ -15,7 +15,8 @@ from pagebind.bind.functions import (
     forwards_directly,
     public_type,
 )
-from pagebind.diagnostics import Diagnostic, raise_if_any
+from pagebind.bind.nn_modules import BASE_NAMES, BASES, module_paths
+from pagebind.diagnostics import Diagnostic, raise_if_any, suggestion
 from pagebind.plan import Facade, Import, Part, PlannedFile
 from pagebind.semantics.code import Expression, Scope
 from pagebind.semantics.entries import Method, ModuleEntry
@@ -33,10 +34,13 @@ _DECORATORS = {
 @dataclass(frozen=True)
 class ClassPlan:
     name: str
+    base: str
     doc: str
     declared: Mapping[str, str]
     """The types of parameters and buffers, which the constructor does not assign as attributes."""
     signature: tuple[str, ...]
+    uses_numbers: bool
+    """The constructor computes with numbers, so it must say which argument was none."""
     has_device: bool
     has_dtype: bool
     prepare: tuple[str, ...]
@@ -63,12 +67,13 @@ def bind_nn(binding: Binding) -> Part:
         for module in binding.semantics.modules.values()
         if module.provided
     ]
+    inherited = [Import(BASES, name) for name in BASE_NAMES]
     files = []
     for family, members in families.items():
         others = [Import(f"._{module.family}", module.name) for module in modules if module.family != family]
         context = {
             "family": family,
-            "imports": (*binding.library.imports, *others, *provided),
+            "imports": (*binding.library.imports, *others, *provided, *inherited),
             "classes": [_class(module, binding, respelling) for module in members],
         }
         files.append(PlannedFile(f"nn/_{family}.py", "python/nn/family.py.j2", context))
@@ -79,7 +84,8 @@ def bind_nn(binding: Binding) -> Part:
         for name, entry in binding.selected.operations.items()
         if not entry.private
     }
-    return Part(tuple(files), (Facade("nn", exports=classes), Facade("nn.functional", exports=functions)))
+    facades = Facade("nn", exports=classes), Facade("nn.functional", exports=functions)
+    return Part(tuple(files), (*facades, *module_paths(modules)))
 
 
 def _class(module: ModuleEntry, binding: Binding, respelling: Respelling) -> ClassPlan:
@@ -94,15 +100,25 @@ def _class(module: ModuleEntry, binding: Binding, respelling: Respelling) -> Cla
     running = running.with_locals(["self"])
     if module.forward is None:
         respelling.faults.append(Diagnostic(module.position, f"module {module.name} needs a forward"))
+    if module.base not in ("Module", *BASE_NAMES):
+        message = f"there is no base {module.base!r}{suggestion(module.base, BASE_NAMES)}"
+        respelling.faults.append(Diagnostic(module.position, message))
+    takes_numbers = any(
+        parameter.annotation and parameter.annotation.text in ("int", "float")
+        for parameter in module.signature
+    )
 
     def expressions(table: Mapping[str, Expression]) -> dict[str, str]:
         return {name: respelling.expression(code, building) for name, code in table.items()}
 
     return ClassPlan(
         name=module.name,
+        base=module.base,
         doc=module.doc,
         declared=_declared(module.parameters, "Parameter") | _declared(module.buffers, "Tensor"),
         signature=respelling.parameters(module.signature, functions),
+        uses_numbers=takes_numbers
+        and bool(module.checks or module.parameters or module.children or module.setup),
         has_device="device" in module.signature.names,
         has_dtype="dtype" in module.signature.names,
         prepare=respelling.lines(module.prepare, arguments),

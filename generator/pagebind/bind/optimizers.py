@@ -46,11 +46,13 @@ def bind_optimizers(binding: Binding) -> Part:
         for name in ("rules", "classes")
     ]
     exports = {"Optimizer": "pagebind_runtime.optim"} | {plan.name: "._classes" for plan in plans}
+    schedules = "pagebind_runtime.optim.lr_scheduler"
     facades = (
         Facade("optim", "Optimizers, spelled as in torch.optim.", exports),
         Facade(
-            "optim.lr_scheduler", "Learning rate schedules.", runtime=("pagebind_runtime.optim.lr_scheduler",)
+            "optim.optimizer", "The home of Optimizer in torch.optim.", {"Optimizer": exports["Optimizer"]}
         ),
+        Facade("optim.lr_scheduler", "Learning rate schedules.", {"_LRScheduler": schedules}, (schedules,)),
     )
     return Part(tuple(files) if plans else (), facades)
 

@@ -80,6 +80,8 @@ class ModuleEntry(Entry):
     formerly: tuple[str, ...] = ()
     provided: bool = False
     """The runtime has the `nn` class, as for containers."""
+    base: str = "Module"
+    """The `nn` class's base, such as `_BatchNorm`, which PyTorch code names in `isinstance`."""
     prepare: Code | None = None
     """Normalises the `nn` constructor's arguments to the values that the pages' options hold."""
     transient: tuple[str, ...] = ()

@@ -4,11 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, SupportsFloat
 
 from .optimizer import Optimizer
 
-__all__ = ["CosineAnnealingLR", "ExponentialLR", "LRScheduler", "LambdaLR", "MultiStepLR", "StepLR"]
+__all__ = [
+    "CosineAnnealingLR",
+    "ExponentialLR",
+    "LRScheduler",
+    "LambdaLR",
+    "MultiStepLR",
+    "ReduceLROnPlateau",
+    "StepLR",
+]
 
 
 class LRScheduler:
@@ -51,6 +59,9 @@ class LRScheduler:
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         vars(self).update({name: value for name, value in state_dict.items() if name != "lr_lambdas"})
+
+
+_LRScheduler = LRScheduler  # the name under which most schedules were written
 
 
 def check_step_size(step_size: int) -> int:
@@ -143,3 +154,63 @@ class CosineAnnealingLR(LRScheduler):
             rate + (base - floor) * self._height(epoch)
             for rate, base in zip(rates, self.base_lrs, strict=True)
         ]
+
+
+class ReduceLROnPlateau(LRScheduler):
+    """Multiplies the rates by `factor` once a metric has not improved for more than `patience` epochs."""
+
+    def __init__(
+        self,
+        optimizer: Optimizer,
+        mode: str = "min",
+        factor: float = 0.1,
+        patience: int = 10,
+        threshold: float = 1e-4,
+        threshold_mode: str = "rel",
+        cooldown: int = 0,
+        min_lr: float | Sequence[float] = 0,
+        eps: float = 1e-8,
+    ) -> None:
+        if not isinstance(optimizer, Optimizer):
+            raise TypeError(f"expected an optim.Optimizer, got {type(optimizer).__name__}")
+        if mode not in ("min", "max"):
+            raise ValueError(f"mode must be 'min' or 'max', got {mode!r}")
+        if threshold_mode not in ("rel", "abs"):
+            raise ValueError(f"threshold_mode must be 'rel' or 'abs', got {threshold_mode!r}")
+        if not factor < 1:
+            raise ValueError(f"factor must be below 1, got {factor}")
+        self.optimizer, self.mode, self.factor, self.patience = optimizer, mode, factor, patience
+        self.threshold, self.threshold_mode, self.cooldown = threshold, threshold_mode, cooldown
+        self.min_lr, self.eps = min_lr, eps
+        self._floors()
+        self.best = math.inf if mode == "min" else -math.inf
+        self.last_epoch = self.num_bad_epochs = self.cooldown_counter = 0
+        self._last_lr = self._scaled(1)
+
+    def _floors(self) -> Sequence[float]:
+        count = len(self.optimizer.param_groups)
+        floors = self.min_lr if isinstance(self.min_lr, Sequence) else [self.min_lr] * count
+        if len(floors) != count:
+            raise ValueError(f"expected {count} values in min_lr, got {len(floors)}")
+        return floors
+
+    def _improves(self, metric: float) -> bool:
+        margin = -self.threshold if self.mode == "min" else self.threshold
+        goal = self.best * (1 + margin) if self.threshold_mode == "rel" else self.best + margin
+        return metric < goal if self.mode == "min" else metric > goal
+
+    def step(self, metrics: SupportsFloat) -> None:  # type: ignore[override]
+        self.last_epoch += 1
+        if self._improves(float(metrics)):
+            self.best, self.num_bad_epochs = float(metrics), 0
+        else:
+            self.num_bad_epochs += 1
+        if self.cooldown_counter:
+            self.cooldown_counter, self.num_bad_epochs = self.cooldown_counter - 1, 0
+        if self.num_bad_epochs > self.patience:
+            for group, floor in zip(self.optimizer.param_groups, self._floors(), strict=True):
+                lowered = max(group["lr"] * self.factor, floor)
+                if group["lr"] - lowered > self.eps:
+                    group["lr"] = lowered
+            self.cooldown_counter, self.num_bad_epochs = self.cooldown, 0
+        self._last_lr = self._scaled(1)
