@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdint.h>
 
-#define PB_INLINE static inline __attribute__((always_inline))
+#define PB_INLINE static inline __attribute__((always_inline, unused))
 
 #if REAL_IS_DOUBLE
 typedef double real;
