@@ -59,16 +59,24 @@ PB_INLINE int64_t line_count(int64_t outer, int64_t inner) { return outer * i_ce
 
 #define EACH_STEP(line, ...) STEPS(line, 0, (line).steps, __VA_ARGS__)
 
+/* How much rounding adds to a + b; 0 where the sum is not finite. */
+PB_INLINE vec rounding_excess(vec a, vec b) {
+    const vec excess = a + b - a - b;
+    return v_keep(v_le(v_abs(excess), v_set(REAL_MAX)), excess);
+}
+
 /* Declares `total`: the sum over the line of what the statements add to `part` at each step.
- * Adding in runs keeps a long line's sum accurate. */
-#define ACCUMULATE(total, line, ...)                            \
-    vec total = v_zero();                                       \
-    for (int64_t run = 0; run < (line).steps; run += 256) {     \
-        const int64_t run_end = i_min(run + 256, (line).steps); \
-        vec part = v_zero();                                    \
-        STEPS(line, run, run_end, __VA_ARGS__);                 \
-        total += part;                                          \
-    }                                                           \
+ * Adding in runs, and carrying their rounding errors, keeps a long line's sum accurate. */
+#define ACCUMULATE(total, line, ...)                                               \
+    vec total = v_zero(), total##_excess = total;                                  \
+    for (int64_t run = 0; run < (line).steps; run += 256) {                        \
+        const int64_t run_end = i_min(run + 256, (line).steps);                    \
+        vec part = v_zero();                                                       \
+        STEPS(line, run, run_end, __VA_ARGS__);                                    \
+        part -= total##_excess;                                                    \
+        if (run_end < (line).steps) total##_excess = rounding_excess(total, part); \
+        total += part;                                                             \
+    }                                                                              \
     if ((line).is_row) total = v_set(v_sum(total))
 
 /* The same for statements that declare a `term`, whose lanes past the line's end are left out. */
