@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint build clean
+.PHONY: demo test references lint build clean
 
 demo: build
 	$(BIN)/pagebind verify --against specs
@@ -13,6 +13,11 @@ test: build
 
 build: $(VENV)/.installed
 	$(BIN)/pagebind generate
+
+# After a change to a `verify` section. Recording needs PyTorch.
+references: build
+	$(BIN)/python -m pagebind.verify.differences > docs/differences.md
+	PYTHONPATH=tests $(BIN)/python -m support.recording
 
 lint: $(VENV)/.installed
 	$(BIN)/python -m pip install --quiet --editable '.[lint]'

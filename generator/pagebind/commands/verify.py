@@ -42,6 +42,8 @@ from pagebind.verify.workers import examine_all
 @click.option("--case", type=click.IntRange(0), metavar="NUMBER", help="Repeat one case of an earlier run.")
 def command(against: str, package: str, only: tuple[str, ...], seed: int, case: int | None) -> None:
     """Diff-test a generated package; exit 1 on a difference."""
+    if against == "specs" and case is not None:
+        raise InputError.at(Position("--case"), "it needs --against torch or libtorch")
     manifest = _manifest_of(package)
     if manifest.backend != "kernels":
         raise InputError.at(

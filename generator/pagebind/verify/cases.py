@@ -42,6 +42,12 @@ def derive_cases(subject: Subject, seed: int, scope_of: Callable[[Case], Scope])
     return [replace(case, seed=(seed, number)) for number, case in enumerate(cases)]
 
 
+def basic_cases(subject: Subject, scope_of: Callable[[Case], Scope]) -> list[Case]:
+    """The first of the cases of seed 0: each line of inputs and each option's values, in float64."""
+    numbered = enumerate(_Derivation(subject, 0, scope_of).one_option_at_a_time())
+    return [replace(case, seed=(0, number)) for number, case in numbered if case.thorough]
+
+
 class _Derivation:
     def __init__(self, subject: Subject, seed: int, scope_of: Callable[[Case], Scope]) -> None:
         self._subject = subject
@@ -189,7 +195,7 @@ def simpler_cases(case: Case, scope: Scope) -> Iterator[Case]:
 
 def _smaller(size: Size) -> Iterator[Size]:
     if isinstance(size, int):
-        steps = dict.fromkeys((1, 2, size // 2, size * 7 // 8, size - 1))
+        steps = dict.fromkeys((1, 2, size // 2, *(size - (size >> shift) for shift in range(2, 16, 2)), size - 1))
         yield from (smaller for smaller in steps if 0 < smaller < size)
         return
     for axis, length in enumerate(size):

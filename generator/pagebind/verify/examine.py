@@ -20,7 +20,7 @@ from pagebind.verify.subjects import Subject
 from pagebind.verify.trial import Trial
 
 _MOST_FAILURES = 4
-_MOST_SHRINKS = 120
+_MOST_SHRINKS = 200
 
 
 def examine(

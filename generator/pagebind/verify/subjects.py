@@ -116,7 +116,7 @@ def _suggested_values(parameter: Parameter, place: int) -> Iterator[str]:
         values += ["'cpu'"]
     if parameter.annotation.optional and values:
         values += ["None"]
-    yield from (value for value in values if value != default)
+    yield from (value for value in values if value != (default or "").replace('"', "'"))
 
 
 def subjects_of(selected: Semantics, everything: Semantics) -> list[Subject]:

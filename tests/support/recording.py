@@ -1,0 +1,64 @@
+"""PyTorch's results for the basic cases, each boiled down to two numbers. `make references` records them anew."""
+
+import json
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from pagebind.verify.examine import examine
+from pagebind.verify.oracles import TorchPairing
+from pagebind.verify.run import Run, output_weights
+from support.cases import basic_scopes, families, is_random
+
+FORMAT = 1
+PATH = Path(__file__).parent.parent / "verify" / "recorded.json"
+REFUSED = "refused"
+
+
+def digests(face, scope):
+    """For outputs with state, then for gradients: a weighted sum of every element, and one of their sizes."""
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
+        outcome = Run(face, scope.subject, scope.case, scope.arguments).observe()
+    if outcome.refusal:
+        return REFUSED
+    sums = np.zeros((2, 2))
+    for (aspect, name), array in outcome.numbers.items():
+        terms = np.nan_to_num(array, nan=3, posinf=5, neginf=-7) * output_weights(scope.case, name, array.shape)
+        sums[int(aspect == "gradient")] += terms.sum(), np.abs(terms).sum()
+    return sums
+
+
+def recordable(subject):
+    gaps = [gap for gap in subject.section.gaps if gap.oracle == "torch"]
+    scopes = basic_scopes(subject)
+    return [scope for scope in scopes if not is_random(scope) and not any(scope.holds(gap.when) for gap in gaps)]
+
+
+def _entry(pairing, scope):
+    """A number is null where the case shows a declared difference."""
+    result = examine(scope.subject, pairing, only_case=scope.case.seed[1])
+    if result.failures or result.faults:
+        raise SystemExit(f"{scope.subject.name} fails `pagebind verify --against torch`; nothing was recorded")
+    excused = {aspect for difference in result.declared for aspect in difference.in_}
+    if "refusal" in excused:
+        return None
+    sums = digests(pairing.oracle, scope)
+    if sums is REFUSED:
+        return REFUSED
+    kept = (excused.isdisjoint({"output", "state"}), "gradient" not in excused)
+    return [float(f"{total:.11g}") if keep else None for (total, _), keep in zip(sums, kept, strict=True)]
+
+
+def record():
+    pairing = TorchPairing("penlight")
+    table = {"format": FORMAT, "torch": pairing.oracle.library.__version__.partition("+")[0]}
+    for subject in (subject for family in families().values() for subject in family):
+        table[subject.name] = [_entry(pairing, scope) for scope in recordable(subject)]
+    lines = (f'"{name}":{json.dumps(value, separators=(",", ":"))}' for name, value in table.items())
+    PATH.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+if __name__ == "__main__":
+    record()
