@@ -25,7 +25,9 @@ def digests(face, scope):
         return REFUSED
     sums = np.zeros((2, 2))
     for (aspect, name), array in outcome.numbers.items():
-        terms = np.nan_to_num(array, nan=3, posinf=5, neginf=-7) * output_weights(scope.case, name, array.shape)
+        terms = np.nan_to_num(array, nan=3, posinf=5, neginf=-7) * output_weights(
+            scope.case, name, array.shape
+        )
         sums[int(aspect == "gradient")] += terms.sum(), np.abs(terms).sum()
     return sums
 
@@ -33,14 +35,18 @@ def digests(face, scope):
 def recordable(subject):
     gaps = [gap for gap in subject.section.gaps if gap.oracle == "torch"]
     scopes = basic_scopes(subject)
-    return [scope for scope in scopes if not is_random(scope) and not any(scope.holds(gap.when) for gap in gaps)]
+    return [
+        scope for scope in scopes if not is_random(scope) and not any(scope.holds(gap.when) for gap in gaps)
+    ]
 
 
 def _entry(pairing, scope):
     """A number is null where the case shows a declared difference."""
     result = examine(scope.subject, pairing, only_case=scope.case.seed[1])
     if result.failures or result.faults:
-        raise SystemExit(f"{scope.subject.name} fails `pagebind verify --against torch`; nothing was recorded")
+        raise SystemExit(
+            f"{scope.subject.name} fails `pagebind verify --against torch`; nothing was recorded"
+        )
     excused = {aspect for difference in result.declared for aspect in difference.in_}
     if "refusal" in excused:
         return None

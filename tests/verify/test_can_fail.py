@@ -18,7 +18,10 @@ from pagebind.verify.subjects import subjects_of
 SLIPS = {
     "LeakyReLU": (
         "defaults",
-        [("module.LeakyReLU", "= 0.01", "= 0.02"), ('options."torch::nn::LeakyReLUOptions"', "=0.01", "=0.02")],
+        [
+            ("module.LeakyReLU", "= 0.01", "= 0.02"),
+            ('options."torch::nn::LeakyReLUOptions"', "=0.01", "=0.02"),
+        ],
     ),
     "SELU": ("output", [("operation.selu", "1.6732632423543772", "1.6732632423")]),
     "Tanhshrink": ("gradient", [("operation.tanhshrink", "grad * tanh(input) ** 2", "grad * tanh(input)")]),

@@ -36,7 +36,9 @@ def subjects(tmp_path):
 
 
 def scopes(subject, seed=0):
-    return [scope_of(subject, case) for case in derive_cases(subject, seed, functools.partial(scope_of, subject))]
+    return [
+        scope_of(subject, case) for case in derive_cases(subject, seed, functools.partial(scope_of, subject))
+    ]
 
 
 class AgainstItself(Pairing):
@@ -93,7 +95,9 @@ def test_a_function_is_like_the_module_that_calls_it(subjects):
         '[operation.softplus]\ndoc = "."\nsignature = "input: Tensor, beta: float = 1.0"\nbody = "input"'
     )
     assert [call.text for call in function.calls] == ["positive(N)"]
-    assert {name: [item.text for item in items] for name, items in function.variations.items()} == {"beta": ["2"]}
+    assert {name: [item.text for item in items] for name, items in function.variations.items()} == {
+        "beta": ["2"]
+    }
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,9 @@ def observed(scope, leaf=None, step=0.0):
     positional, keywords = map_leaves(move, (scope.arguments.positional, scope.arguments.keywords))
     face = penlight()
     face.seed(0)
-    run = Run(face, scope.subject, scope.case, replace(scope.arguments, positional=positional, keywords=keywords))
+    run = Run(
+        face, scope.subject, scope.case, replace(scope.arguments, positional=positional, keywords=keywords)
+    )
     run.construct()
     run.load_state()
     for name, parameter in face.parameters(run.module).items():

@@ -195,7 +195,9 @@ def simpler_cases(case: Case, scope: Scope) -> Iterator[Case]:
 
 def _smaller(size: Size) -> Iterator[Size]:
     if isinstance(size, int):
-        steps = dict.fromkeys((1, 2, size // 2, *(size - (size >> shift) for shift in range(2, 16, 2)), size - 1))
+        steps = dict.fromkeys(
+            (1, 2, size // 2, *(size - (size >> shift) for shift in range(2, 16, 2)), size - 1)
+        )
         yield from (smaller for smaller in steps if 0 < smaller < size)
         return
     for axis, length in enumerate(size):

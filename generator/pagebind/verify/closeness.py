@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,8 +10,6 @@ from pagebind.verify.makers import Array
 
 ROUNDINGS = 32
 """The error that is always allowed, in units of the dtype's epsilon."""
-NOISE_FACTOR = 8
-"""How many times the oracle's own rounding error ours may be."""
 FALSE_ALARM = 1e-8
 """The chance that a statistical test tells two samples of one distribution apart."""
 
@@ -45,13 +42,6 @@ def relative_errors(actual: Array, expected: Array, excused: Array | float = 0.0
         return np.where(actual == expected, 0.0, np.inf)
     errors = np.maximum(distances(actual, expected) - excused, 0)
     return np.where(np.isfinite(errors) & (errors > 0), errors / magnitudes(expected), errors)
-
-
-def rounding_noise(exact: Array, roundings: Sequence[Array], per_element: bool) -> Array | float:
-    """The error to excuse, from how far the oracle's own `roundings` lie from the `exact` result."""
-    noise = np.max([distances(rounded, exact) for rounded in roundings], axis=0)
-    noise = np.where(np.isfinite(noise), noise, 0.0)
-    return NOISE_FACTOR * (noise if per_element else float(noise.max(initial=0)))
 
 
 def same_distribution(ours: Array, theirs: Array, slack: float) -> bool:

@@ -37,7 +37,9 @@ def examine(
         except InputError as error:
             return Result(subject.name, faults=error.diagnostics)
         except ImportError as error:
-            return Result(subject.name, failures=[Failure(Finding("signature", "its import", str(error), "works"))])
+            return Result(
+                subject.name, failures=[Failure(Finding("signature", "its import", str(error), "works"))]
+            )
 
 
 def crashed(subject: Subject, pairing: Pairing, seed: int, number: int, cause: str) -> Result:

@@ -134,6 +134,8 @@ def _called(
         positional, named = [], {**dict(zip(signature.names, args, strict=False)), **named}
     elif case.style == "positional":
         for parameter in parameters[len(args) :]:
+            if parameter.name == "device":
+                break  # torch.nn's RNN and GRU hide a parameter before it
             if parameter.name in named:
                 positional.append(named.pop(parameter.name))
             elif parameter.default and not parameter.default.names:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import os
 import shutil
 import subprocess
 import sys
@@ -45,6 +46,8 @@ class LibtorchPairing(Pairing):
 
     def __init__(self, binding: Binding, oracle_package: str) -> None:
         super().__init__(binding.package)
+        # Read when libtorch loads. Its idle threads spin, and would take the cores from ours.
+        os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
         self._binding = binding
         self._absent = Surface(binding.api, binding.semantics.libtorch).absent
         self.ours = PagesFace(binding.package, binding, self.nn)

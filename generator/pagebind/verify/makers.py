@@ -57,6 +57,12 @@ def arrays_in(value: Any) -> list[Array]:
     return [leaf for leaf in leaves if isinstance(leaf, np.ndarray)]
 
 
+def holds_deferred(value: Any) -> bool:
+    leaves: list[Any] = []
+    map_leaves(leaves.append, value)
+    return any(isinstance(leaf, Deferred) and leaf.args is not None for leaf in leaves)
+
+
 def generator(*key: object) -> np.random.Generator:
     """Each value has a stream of its own, so that changing one leaves the others as they were."""
     return np.random.Generator(np.random.PCG64(zlib.crc32(repr(key).encode())))

@@ -27,6 +27,8 @@ class Pairing(ABC):
 
     def __init__(self, package: str) -> None:
         self.nn = NnFace(package)
+        # Large cases are there to be split among threads, whatever the machine.
+        self.nn.library.set_num_threads(2)
 
     @abstractmethod
     def compare_declarations(self, subject: Subject) -> Iterator[Finding]:

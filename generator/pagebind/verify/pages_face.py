@@ -66,11 +66,13 @@ class PagesFace(Face):
         fields = {}
         for name, value in options.items():
             parameter = entry.signature.get(name)
-            if value is None and parameter and parameter.default and parameter.default.text == "None":
+            default = parameter.default.text if parameter and parameter.default else None
+            if value is None and default == "None":
                 continue
-            if fits := [field for field in (renamed.get(name), name) if field in known]:
-                fields[str(fits[0])] = value
-            elif name not in ("device", "return_indices"):
+            if field := next((field for field in (renamed.get(name), name) if field in known), None):
+                is_callable = parameter and parameter.annotation and "Callable" in parameter.annotation.text
+                fields[field] = getattr(value, "forward", value) if is_callable else value
+            elif name not in ("device", "return_indices") and repr(value) != default:
                 raise InexpressibleError(name)
         return fields
 

@@ -6,22 +6,21 @@ import functools
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from pagebind.verify.arguments import Case, Scope
-from pagebind.verify.closeness import relative_errors, rounding_noise, tolerance
-from pagebind.verify.faces import Face, Label
+from pagebind.verify.closeness import relative_errors, tolerance
+from pagebind.verify.faces import Face
 from pagebind.verify.findings import Finding
-from pagebind.verify.makers import Array, generator
+from pagebind.verify.makers import Array, holds_deferred
+from pagebind.verify.noise import Noise
 from pagebind.verify.run import Outcome, Run
 from pagebind.verify.statistics import compare_initial_state, compare_random_calls
 
 # Anything else, such as an AttributeError, is a stumble and not a check.
 _DELIBERATE = (ValueError, RuntimeError, TypeError, IndexError, AssertionError)
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
-_NUDGES = 6
 
 
 class Trial:
@@ -32,6 +31,7 @@ class Trial:
         # How the inputs are laid out and passed is our side's business: the oracle gives the plain answer.
         style = "tensors" if scope.case.style == "arrays" else scope.case.style
         self._oracle_case = replace(scope.case, strided=False, style=style)
+        self._noise = Noise(scope, oracle, self._oracle_case)
         self.refusal: Exception | None = None
         self.worst = 0.0
 
@@ -63,7 +63,8 @@ class Trial:
         elif self._case.thorough:
             yield from self._check_seeding(ours)
             yield from compare_random_calls(ours, theirs, self._case.dtype)
-        if self._case.thorough and ours.state():
+        # A module that is given as an option draws its own state, and has its own cases.
+        if self._case.thorough and ours.state() and not holds_deferred(self._scope.arguments.options):
             builds = (functools.partial(self._initial_state, face) for face in (self._ours, self._oracle))
             is_first = self._case.seed[1] == 0
             yield from compare_initial_state(next(builds), next(builds), self._case.dtype, is_first)
@@ -101,58 +102,13 @@ class Trial:
                 continue
             errors = relative_errors(ours, theirs)
             if errors.max() > limit and theirs.dtype.kind == "f":
-                errors = np.minimum(errors, self._errors_beyond_noise(label, ours, theirs))
+                errors = np.minimum(errors, self._noise.errors_beyond(label, ours, theirs))
             # Apart, so that a declared overflow does not excuse the other elements.
             for part in (np.where(np.isfinite(theirs), errors, 0), np.where(np.isfinite(theirs), 0, errors)):
                 if part.max() > limit:
                     yield Finding.of_numbers(*label, ours, theirs, part)
                 else:
                     self.worst = max(self.worst, float(part.max()))
-
-    def _errors_beyond_noise(self, label: Label, ours: Array, theirs: Array) -> Array:
-        """Against the oracle's float64 result, less what the oracle's own rounding shows to be unavoidable."""
-        exact = self._exact.numbers.get(label, theirs)
-        roundings = [theirs, *(outcome.numbers.get(label, theirs) for outcome in self._nudged)]
-        if self._case.dtype == "float64":
-            # There is no wider result to show the oracle's error, so scale down the one it makes in float32.
-            roundings.append(exact + (self._single.numbers.get(label, exact) - exact) * 2.0**-29)
-        noise = rounding_noise(exact, roundings, per_element=self._case.values not in ("plain", "wide"))
-        errors = relative_errors(ours, exact, noise)
-        return np.where(ours == exact.astype(ours.dtype), 0.0, errors)
-
-    @functools.cached_property
-    def _exact(self) -> Outcome:
-        return self._run(self._oracle, replace(self._oracle_case, dtype="float64")).observe()
-
-    @functools.cached_property
-    def _single(self) -> Outcome:
-        return self._run(self._oracle, replace(self._oracle_case, dtype="float32")).observe()
-
-    @functools.cached_property
-    def _nudged(self) -> list[Outcome]:
-        """The oracle's outcomes when inputs move by a rounding error, which shows ill-conditioning."""
-        random, step = generator(self._case.seed, "nudge"), np.finfo(self._case.dtype).eps
-
-        def nudge(value: Any) -> Any:
-            if not (isinstance(value, np.ndarray) and value.dtype.kind == "f"):
-                return value
-            # Labels stay labels, and an input on a kink stays on it: no repeated or round value moves.
-            _, inverse, counts = np.unique(np.abs(value), return_inverse=True, return_counts=True)
-            stays = (counts[inverse].reshape(value.shape) > 1) | _is_round(value)
-            moved = value * (1 - step * np.floor(3 * random.random(value.shape)))
-            return np.where(stays, value, moved).view(type(value))
-
-        subject, arguments = self._scope.subject, self._scope.arguments
-        runs = (
-            Run(self._oracle, subject, self._oracle_case, arguments.map(nudge), nudge) for _ in range(_NUDGES)
-        )
-        return [run.observe() for run in runs]
-
-
-def _is_round(values: Array) -> Array:
-    # A large float32 has no digits beyond the third decimal, which does not make it round.
-    is_short = np.round(values, 3).astype(np.float32) == values.astype(np.float32)
-    return np.asarray(is_short & (np.abs(values) < 1024))
 
 
 def _compare_facts(actual: Outcome, expected: Outcome) -> Iterator[Finding]:
