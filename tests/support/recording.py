@@ -2,11 +2,12 @@
 
 import json
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from pagebind.verify.examine import examine
+from pagebind.verify.examine import examine_case
 from pagebind.verify.oracles import TorchPairing
 from pagebind.verify.run import Run, output_weights
 from support.cases import basic_scopes, families, is_random
@@ -42,7 +43,7 @@ def recordable(subject):
 
 def _entry(pairing, scope):
     """A number is null where the case shows a declared difference."""
-    result = examine(scope.subject, pairing, only_case=scope.case.seed[1])
+    result = examine_case(scope.subject, pairing, replace(scope.case, thorough=False))
     if result.failures or result.faults:
         raise SystemExit(
             f"{scope.subject.name} fails `pagebind verify --against torch`; nothing was recorded"

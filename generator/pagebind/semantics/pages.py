@@ -20,6 +20,8 @@ class PagesSection:
     """`[module.NAME.pages]`: where libtorch's module differs from torch.nn's."""
 
     print: Text | tuple[Text | PrintedIf, ...] | None = None
+    name: str = ""
+    """What `name()` returns, where libtorch does not take it from the class."""
     options: Mapping[str, Expression] = field(default_factory=dict)
     """Arguments of the `nn` signature, in terms of the page's fields."""
     fields: Mapping[str, Expression] = field(default_factory=dict)

@@ -25,6 +25,7 @@ class Snippet:
     position: Position = field(compare=False)
     names: tuple[str, ...] = field(compare=False)
     """Those that it reads and does not bind."""
+    called: frozenset[str] = field(compare=False)
 
     @classmethod
     def from_toml(cls, text: str, position: Position) -> Snippet:
@@ -39,7 +40,9 @@ class Snippet:
         names = [item for item in nodes if isinstance(item, ast.Name)]
         bound = {item.arg for item in nodes if isinstance(item, ast.arg)}
         bound |= {item.id for item in names if isinstance(item.ctx, ast.Store)}
-        return cls(ast.unparse(node), position, tuple(sorted({item.id for item in names} - bound)))
+        callees = (item.func for item in nodes if isinstance(item, ast.Call))
+        called = frozenset(callee.id for callee in callees if isinstance(callee, ast.Name))
+        return cls(ast.unparse(node), position, tuple(sorted({item.id for item in names} - bound)), called)
 
 
 def _argument_list(text: str, position: Position) -> tuple[list[ast.expr], dict[str, ast.expr]]:

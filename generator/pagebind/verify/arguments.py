@@ -86,11 +86,12 @@ class Scope:
     @functools.cached_property
     def arguments(self) -> Arguments:
         positional = list(self._positional)
+        taken = () if self.subject.is_module else self._signature.names[: len(positional)]
+        given = {name: self._given_value(name) for name in self._given if name not in taken}
         if self.case.damage:
             place, damage = self.case.damage
             positional[place] = _damaged(positional[place], damage)
-        taken = () if self.subject.is_module else self._signature.names[: len(positional)]
-        given = {name: self._given_value(name) for name in self._given if name not in taken}
+            self._name(positional)
         options = {}
         if self.subject.is_module:
             keywords = self.case.call.keywords
@@ -129,12 +130,14 @@ class Scope:
         values: list[Any] = []
         for snippet in self.case.call.positional:
             values += self._evaluate(snippet, str(len(values)))
-            named = zip(self._signature.names, values, strict=False)
-            self._values |= {name: value for name, value in named if not self._hides(name)}
+            self._name(values)
         return tuple(values)
 
-    def _hides(self, name: str) -> bool:
-        return self.subject.is_module and name in self.subject.options
+    def _name(self, positional: list[Any]) -> None:
+        """Lets later snippets read these arguments, except one that has the name of a module's option."""
+        hidden = self.subject.options if self.subject.is_module else ()
+        named = zip(self._signature.names, positional, strict=False)
+        self._values |= {name: value for name, value in named if name not in hidden}
 
     def _given_value(self, name: str) -> Any:
         if name not in self._values:
@@ -149,8 +152,9 @@ class Scope:
         return self._values[name]
 
     def _evaluate(self, snippet: Snippet, stream: str) -> list[Any]:
-        names = {name: self._read(name, snippet) for name in snippet.names if name not in MAKER_NAMES}
-        if wanted := MAKER_NAMES.intersection(snippet.names):
+        wanted = MAKER_NAMES & snippet.called  # unless it is called, `positive` or `mask` is an argument
+        names = {name: self._read(name, snippet) for name in snippet.names if name not in wanted}
+        if wanted:
             makers = Makers(generator(self.case.seed, stream), self._values_for(stream), self._kinks())
             names |= {name: getattr(makers, name) for name in wanted}
         try:

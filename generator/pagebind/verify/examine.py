@@ -30,8 +30,7 @@ def examine(
     only_case: int | None = None,
     on_case: Callable[[int], object] = int,
 ) -> Result:
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         try:
             return _Examination(subject, pairing, on_case).run(seed, only_case)
         except InputError as error:
@@ -40,6 +39,13 @@ def examine(
             return Result(
                 subject.name, failures=[Failure(Finding("signature", "its import", str(error), "works"))]
             )
+
+
+def examine_case(subject: Subject, pairing: Pairing, case: Case) -> Result:
+    examination = _Examination(subject, pairing, int)
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        examination.try_all([case])
+    return examination.result
 
 
 def crashed(subject: Subject, pairing: Pairing, seed: int, number: int, cause: str) -> Result:
@@ -64,10 +70,10 @@ class _Examination:
         self._subject, self._pairing, self._on_case = subject, pairing, on_case
         self._gaps = [gap for gap in subject.section.gaps if gap.oracle == pairing.name]
         self._differences = declared_differences(subject, pairing.name)
-        self._result = Result(subject.name)
+        self.result = Result(subject.name)
 
     def run(self, seed: int, only_case: int | None) -> Result:
-        subject, pairing, result = self._subject, self._pairing, self._result
+        subject, pairing, result = self._subject, self._pairing, self.result
         whole = (gap.reason for gap in self._gaps if gap.when is None)
         if reason := pairing.why_absent(subject) or next(whole, None):
             result.notes.append(f"skipped: {reason}")
@@ -81,9 +87,9 @@ class _Examination:
         result.failures += (Failure(finding) for finding in findings if not self._is_declared(finding, None))
         cases = derive_cases(subject, seed, self._scope)
         if only_case is not None:
-            self._try_all(cases[only_case : only_case + 1])
+            self.try_all(cases[only_case : only_case + 1])
             return result
-        refusals = self._try_all(cases)
+        refusals = self.try_all(cases)
         for call in subject.calls:
             if refusals.get(call.text) and not result.failures:
                 message = f"{subject.name}: every case of `{call.text}` is refused: {refusals[call.text]}"
@@ -105,9 +111,9 @@ class _Examination:
         pairing = self._pairing
         return Trial(scope, pairing.ours, pairing.oracle, same_exceptions=pairing.same_exceptions)
 
-    def _try_all(self, cases: list[Case]) -> dict[str, Exception | None]:
+    def try_all(self, cases: list[Case]) -> dict[str, Exception | None]:
         """For each line of inputs, the oracle's first refusal if it accepted no case."""
-        result = self._result
+        result = self.result
         refusals: dict[str, Exception | None] = {}
         for case in cases:
             self._on_case(case.seed[1])
@@ -131,8 +137,8 @@ class _Examination:
                 refusals[case.call.text] = None
                 result.worst[case.dtype] = max(trial.worst, result.worst.get(case.dtype, 0.0))
             else:
-                refusals.setdefault(case.call.text, trial.refusal)
-                result.refused += not findings
+                refusals.setdefault(case.call.text, trial.refusal if trial.both_refused else None)
+                result.refused += trial.both_refused
             if findings:
                 result.failed += 1
                 self._record(scope, findings[0])
@@ -146,14 +152,14 @@ class _Examination:
         for difference in self._differences:
             applies = scope.holds(difference.when, **facts) if scope else difference.when is None
             if finding.aspect in difference.in_ and applies:
-                if difference not in self._result.declared:
-                    self._result.declared.append(difference)
+                if difference not in self.result.declared:
+                    self.result.declared.append(difference)
                 return True
         return False
 
     def _record(self, scope: Scope, finding: Finding) -> None:
         """Keeps the first failure of each kind."""
-        failures = self._result.failures
+        failures = self.result.failures
         if len(failures) >= _MOST_FAILURES or any(_kind(item.finding) == _kind(finding) for item in failures):
             return
         number = scope.case.seed[1]

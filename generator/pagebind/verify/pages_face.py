@@ -62,6 +62,9 @@ class PagesFace(Face):
 
     def _fields(self, entry: ModuleEntry, page: Class | None, options: Mapping[str, Any]) -> dict[str, Any]:
         known = {python_name(field.name) for field in self._api.fields(page)} if page else set()
+        constructors = page.constructors if page else ()
+        names = (param.name for item in constructors for param in item.params)
+        known |= {name.removesuffix("_options") for name in names if name.endswith("_options")}
         renamed = {name: expression.text for name, expression in entry.pages.options.items()}
         fields = {}
         for name, value in options.items():
@@ -78,6 +81,9 @@ class PagesFace(Face):
 
     def _options(self, page: Class, fields: Mapping[str, Any]) -> Any:
         """Made with the shortest constructor that fits, so that the other fields keep their defaults."""
+        # A page takes a module such as `encoder_layer` by its options.
+        modules = {name: value for name, value in fields.items() if hasattr(value, "pretty_print")}
+        fields = {**fields, **{f"{name}_options": value.options() for name, value in modules.items()}}
         constructors = (item for item in page.constructors if item.role in ("default", "values"))
         lists = ([python_name(param.name) for param in item.params] for item in constructors)
         names = min((names for names in lists if set(names) <= fields.keys()), key=len, default=None)
@@ -86,7 +92,8 @@ class PagesFace(Face):
         try:
             options = getattr(self.library, page.identifier)(*(fields[name] for name in names))
             for name, value in fields.items():
-                getattr(options, name)(value)
+                if hasattr(options, name) and f"{name}_options" not in names:
+                    getattr(options, name)(value)
         except (TypeError, ValueError) as error:
             # The page's types have no room for the value, such as an integer for a vector.
             raise InexpressibleError(str(error)) from error

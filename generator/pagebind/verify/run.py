@@ -164,7 +164,8 @@ class Run:
         facts, numbers = self.outcome.facts, self.outcome.numbers
         facts["output", "the result's form"] = ", ".join(forms)
         is_tensor = self._case.style != "arrays"
-        strays = (name for name, value in outputs.items() if hasattr(value, "detach") != is_tensor)
+        shaped = {name: value for name, value in outputs.items() if hasattr(value, "shape")}
+        strays = (name for name, value in shaped.items() if hasattr(value, "detach") != is_tensor)
         facts["output", "results that are not of the inputs' kind, Tensor or array"] = ", ".join(strays)
         numbers |= {("output", name): array for name, array in arrays.items()}
         for place, given in enumerate(self._inputs):

@@ -79,7 +79,8 @@ class Subject:
         return {**{name: self.variations[name][0] for name in required}, **self.section.options.held}
 
     def _has_default(self, name: str) -> bool:
-        return name in self.options and self.options[name].default is not None
+        parameter = self.options.get(name)
+        return parameter is not None and (parameter.default is not None or parameter.kind == "args")
 
     @property
     def unvaried(self) -> tuple[str, ...]:

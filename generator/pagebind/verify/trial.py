@@ -33,6 +33,7 @@ class Trial:
         self._oracle_case = replace(scope.case, strided=False, style=style)
         self._noise = Noise(scope, oracle, self._oracle_case)
         self.refusal: Exception | None = None
+        self.both_refused = False
         self.worst = 0.0
 
     def _run(self, face: Face, case: Case) -> Run:
@@ -48,6 +49,7 @@ class Trial:
         expected, actual = theirs.observe(), ours.observe()
         if actual.refusal or expected.refusal:
             self.refusal = expected.refusal
+            self.both_refused = bool(actual.refusal and expected.refusal)
             yield from self._compare_refusals(actual.refusal, expected.refusal)
             return
         facts = list(_compare_facts(actual, expected))

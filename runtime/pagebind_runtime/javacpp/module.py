@@ -213,7 +213,9 @@ class Module(Core, Configured, Pointer):
     def name(self) -> BytePointer:
         """The name given to the constructor, or else the C++ name of the class."""
         self._check()
-        name: BytePointer = STRING._wrap(self._name or vars(self._kind).get("_cpp_name", self._kind.__name__))
+        own = vars(self._kind)
+        text = self._name or own.get("_stated_name") or own.get("_cpp_name", self._kind.__name__)
+        name: BytePointer = STRING._wrap(text)
         return name
 
     def reset(self) -> None:

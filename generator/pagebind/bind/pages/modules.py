@@ -81,6 +81,7 @@ def _module(page: Class, catalog: Catalog) -> None:
         member.name: cls for cls in reversed(chain) for member in cls.methods if member.name == "forward"
     }
     descriptors, behaviour = _descriptors(scopes), _behaviour(scopes, methods, option_types)
+    stated_name = {"_stated_name": quote(module.pages.name)} if module.pages.name else {}
     for cls in reversed(chain):
         is_home = cls is chain[-1]
         plan = ClassPlan(
@@ -88,7 +89,7 @@ def _module(page: Class, catalog: Catalog) -> None:
             module.family,
             catalog.doc(cls, module.doc if cls is page else f"The C++ base of {page.name}."),
             (parent,),
-            {"_cpp_name": quote(cls.cpp_name)},
+            {"_cpp_name": quote(cls.cpp_name), **stated_name},
             _constructors(cls, scopes),
             is_module=True,
             descriptors=descriptors if is_home else (),
