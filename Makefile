@@ -14,9 +14,10 @@ test: build
 build: $(VENV)/.installed
 	$(BIN)/pagebind generate
 
-# After a change to a `verify` section. Recording needs PyTorch.
+# The pages and the record that are made from the specs. Recording needs PyTorch.
 references: build
 	$(BIN)/python -m pagebind.verify.differences > docs/differences.md
+	$(BIN)/python -m pagebind.module_table > docs/modules.md
 	PYTHONPATH=tests $(BIN)/python -m support.recording
 
 lint: $(VENV)/.installed

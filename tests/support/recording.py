@@ -42,19 +42,17 @@ def recordable(subject):
 
 
 def _entry(pairing, scope):
-    """A number is null where the case shows a declared difference."""
+    """A number is null where the case shows a declared difference, or PyTorch gives no gradient."""
     result = examine_case(scope.subject, pairing, replace(scope.case, thorough=False))
-    if result.failures or result.faults:
-        raise SystemExit(
-            f"{scope.subject.name} fails `pagebind verify --against torch`; nothing was recorded"
-        )
+    if result.failures:
+        raise SystemExit(f"nothing was recorded: {scope.subject.name}: {result.failures[0].finding}")
     excused = {aspect for difference in result.declared for aspect in difference.in_}
     if "refusal" in excused:
         return None
     sums = digests(pairing.oracle, scope)
     if sums is REFUSED:
         return REFUSED
-    kept = (excused.isdisjoint({"output", "state"}), "gradient" not in excused)
+    kept = (excused.isdisjoint({"output", "state"}), "gradient" not in excused and sums[1, 1] > 0)
     return [float(f"{total:.11g}") if keep else None for (total, _), keep in zip(sums, kept, strict=True)]
 
 

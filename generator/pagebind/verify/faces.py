@@ -88,6 +88,9 @@ class NnFace(Face):
         dtype, keywords = getattr(self.library, case.dtype), dict(options)
         if "dtype" in subject.options and case.dtype != "float32":
             keywords["dtype"] = dtype
+            for value in options.values():
+                if isinstance(value, self._nn.Module):
+                    value.to(dtype)
         args = keywords.pop("args", ())
         module = _called(self.find(subject), subject.entry.signature, case, args, keywords)
         if "dtype" not in subject.options:

@@ -66,7 +66,8 @@ class Noise:
             # Labels stay labels, and an input on a kink stays on it: no repeated or round value moves.
             _, inverse, counts = np.unique(np.abs(values), return_inverse=True, return_counts=True)
             stays = counts[inverse].reshape(values.shape) > 1
-            stays |= np.round(values, 3).astype(np.float32) == values.astype(np.float32)
+            is_round = np.round(values, 3).astype(np.float32) == values.astype(np.float32)
+            stays |= is_round & (np.abs(values) < 1024)  # beyond, every float32 is round
             return np.where(stays, values, values * (1 - step * np.floor(3 * random.random(values.shape))))
 
         return [self._numbers(self._case.dtype, nudge) for _ in range(_SAMPLES)]

@@ -138,7 +138,7 @@ class Run:
         if not isinstance(value, np.ndarray):
             return self._option(value)
         array = strided(self._typed(value)) if self._case.strided else self._typed(value)
-        given = array if self._case.style == "arrays" else self._face.tensor(array)
+        given: Any = array if self._case.style == "arrays" else self._face.tensor(array)
         if given is not array and array.dtype.kind == "f" and not isinstance(value, Fixed):
             self._leaves[f"input {len(self._inputs)}"] = given.requires_grad_()
             options = {**self._arguments.options, **self._arguments.keywords}

@@ -72,10 +72,10 @@ def _measures(outcome: Outcome) -> Iterator[tuple[str, float]]:
 
 def _patterns(name: str, values: Array) -> Iterator[tuple[str, float]]:
     """Equal neighbours tell along which axes a draw is shared."""
-    yield f"share of zeros in {name}", 1 - np.count_nonzero(values) / values.size
+    yield f"share of zeros in {name}", float(np.mean(values == 0))
     for axis in range(values.ndim):
         steps = np.diff(values, axis=axis)
-        yield f"number of equal neighbours along axis {axis} of {name}", steps.size - np.count_nonzero(steps)
+        yield f"number of equal neighbours along axis {axis} of {name}", float(np.sum(steps == 0))
 
 
 def _summary(values: Array) -> str:
