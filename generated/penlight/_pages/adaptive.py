@@ -176,4 +176,4 @@ class AdaptiveLogSoftmaxWithLossImpl(AdaptiveLogSoftmaxWithLossImplCloneable):
         )
 
     def _describe(self) -> str:
-        return "torch::nn::AdaptiveLogSoftmaxWithLossImpl"
+        return "torch::nn::AdaptiveLogSoftmaxWithLoss"

@@ -52,6 +52,7 @@ class MultiheadAttentionImpl(MultiheadAttentionImplCloneable):
     """Attention with `num_heads` heads and learned projections. In a bool mask, True hides a key."""
 
     _cpp_name = "torch::nn::MultiheadAttentionImpl"
+    _stated_name = "torch::nn::MultiheadAttention"
     _constructors = cpp.overloads(
         cpp.Overload("values", embed_dim=cpp.LONG, num_heads=cpp.LONG),
         cpp.Overload("options", options_=MultiheadAttentionOptions),
@@ -247,7 +248,7 @@ class MultiheadAttentionImpl(MultiheadAttentionImplCloneable):
         self._reset_parameters()
 
     def _describe(self) -> str:
-        return "torch::nn::MultiheadAttentionImpl"
+        return "torch::nn::MultiheadAttention"
 
 
 class MultiheadAttentionForwardFuncOptions(cpp.Options):

@@ -281,10 +281,10 @@ class EmbeddingBagImpl(EmbeddingBagImplCloneable):
             text += cpp.printed(", norm_type={}", options.norm_type)
         if options.scale_grad_by_freq:
             text += ", scale_grad_by_freq=true"
-        if options.mode != "mean":
-            text += cpp.printed(", mode={:tag}", options.mode)
         if options.sparse:
             text += ", sparse=true"
+        if options.mode != "mean":
+            text += cpp.printed(", mode={:tag}", options.mode)
         if options.include_last_offset:
             text += ", include_last_offset=true"
         if options.padding_idx is not None:
