@@ -86,17 +86,17 @@ class DataLoader(Generic[Sample]):
             )
         if batch_size is None and drop_last:
             raise ValueError("drop_last needs a batch_size")
-                RandomSampler(self.dataset, generator=generator)
+        self.dataset: Any = dataset
         if isinstance(dataset, IterableDataset):
             if shuffle or sampler is not None or batch_sampler is not None:
                 raise ValueError("an IterableDataset decides its own order: it takes no shuffle or sampler")
             sampler = dataset
         elif sampler is None:
             sampler = (
+                RandomSampler(self.dataset, generator=generator)
                 if shuffle
                 else SequentialSampler(self.dataset)
             )
-        self.dataset: Any = dataset
         self.batch_size = batch_size if batch_sampler is None else None
         if self.batch_size is not None:
             batch_sampler = BatchSampler(sampler, self.batch_size, drop_last)
