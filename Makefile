@@ -13,6 +13,7 @@ test: build
 
 build: $(VENV)/.installed
 	$(BIN)/pagebind generate
+	$(BIN)/python -m compileall -q generator runtime generated
 
 # The pages and the record that are made from the specs. Recording needs PyTorch.
 references: build

@@ -18,7 +18,7 @@ from benchmarks.timing import THREADS, hardware
 from benchmarks.workloads import modules
 from pagebind.commands.arguments import GreedyCommand
 
-_PARTS = ("operations", "models", "import", "generator")
+_PARTS = ("operations", "models", "products", "import", "generator")
 _PATH = click.Path(path_type=Path, dir_okay=False)
 
 
@@ -70,6 +70,8 @@ def main(
         results["operations"] = list(map(asdict, measured))
     if "models" in parts:
         results["models"] = models.measure(rounds)
+    if "products" in parts:
+        results["products"] = models.products(rounds)
     if "import" in parts:
         results["import"] = startup.first_call(rounds)
     if "generator" in parts:

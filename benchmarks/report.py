@@ -90,6 +90,18 @@ def _memory(rows: list[Row]) -> Iterator[list[str]]:
                 ]
 
 
+def _pairs(title: str, peer: str, seconds: dict[str, dict[str, float]]) -> str:
+    body = (
+        [
+            work,
+            *(f"{time[who] * 1e3:.2f}" for who in ("penlight", peer)),
+            _cell(time[peer] / time["penlight"]),
+        ]
+        for work, time in seconds.items()
+    )
+    return _table(title, ["work", "penlight, ms", f"{peer}, ms", "ratio"], body)
+
+
 def markdown(results: dict[str, Any]) -> str:
     rows: list[Row] = results.get("operations", [])
     slow = (row for row in rows if (ratio(row, "best") or 1) < 0.9)
@@ -123,19 +135,8 @@ def markdown(results: dict[str, Any]) -> str:
             ["work", "penlight", *list(_PEERS.values())[:3]],
             _memory(rows),
         ),
-        _table(
-            "Models",
-            ["model", "penlight, ms", "eager, ms", "ratio"],
-            (
-                [
-                    title,
-                    f"{time['penlight'] * 1e3:.2f}",
-                    f"{time['eager'] * 1e3:.2f}",
-                    _cell(time["eager"] / time["penlight"]),
-                ]
-                for title, time in results.get("models", {}).items()
-            ),
-        ),
+        _pairs("Models", "eager", results.get("models", {})),
+        _pairs("Matrix products", "BLAS", results.get("products", {})),
         _table(
             "Importing `nn` and a first call, above NumPy's own",
             ["library", "ms", "MB"],

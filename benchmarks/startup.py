@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import compileall
 import os
 import subprocess
 import sys
@@ -9,6 +10,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import pagebind_runtime
+import penlight
 from pagebind.locations import Locations
 
 _FIRST_CALL = """
@@ -24,6 +27,9 @@ print(time.perf_counter() - start, resident() - size)
 
 def first_call(rounds: int) -> dict[str, dict[str, float]]:
     """Time and memory for importing `nn` and one call, in a process that already has NumPy."""
+    # As an installed package has it, even where Python is told not to write bytecode.
+    for package in (penlight, pagebind_runtime):
+        compileall.compile_dir(package.__path__[0], quiet=1)
     results = {}
     for library, argument in (("penlight", "x"), ("torch", "torch.from_numpy(x)")):
         command = [sys.executable, "-c", _FIRST_CALL.format(library=library, argument=argument)]

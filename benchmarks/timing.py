@@ -14,14 +14,16 @@ _TURN_SECONDS = 0.012
 _SETTLE_SECONDS = 0.008
 
 
-def best_times(contenders: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
+def best_times(
+    contenders: Mapping[str, Callable[[], object]], rounds: int, settle: float = _SETTLE_SECONDS
+) -> dict[str, float]:
     """Seconds for one call of each: the best of `rounds` turns, each the mean of enough calls to time."""
     repeats = {name: _calls_in_a_turn(call) for name, call in contenders.items()}
     best = dict.fromkeys(contenders, float("inf"))
     for _ in range(rounds):
         for name, call in contenders.items():
             # The last contender's threads spin for a while, and this one's are asleep.
-            time.sleep(_SETTLE_SECONDS)
+            time.sleep(settle)
             if repeats[name] > 1:
                 call()
             best[name] = min(best[name], _seconds(call, repeats[name]))

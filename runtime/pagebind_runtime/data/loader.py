@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, Generic
+from typing import Any, Generic, cast
 
 import numpy as np
 
@@ -86,7 +86,7 @@ class DataLoader(Generic[Sample]):
             )
         if batch_size is None and drop_last:
             raise ValueError("drop_last needs a batch_size")
-        self.dataset: Any = dataset
+        self.dataset = cast(Any, dataset)  # Which methods it needs depends on the sampler.
         if isinstance(dataset, IterableDataset):
             if shuffle or sampler is not None or batch_sampler is not None:
                 raise ValueError("an IterableDataset decides its own order: it takes no shuffle or sampler")

@@ -50,10 +50,13 @@ class Variant:
         self.saves_output = len(self.watched) < len(self.saved)
 
     def _numbers(self, scalars: tuple[Any, ...]) -> tuple[Any, ...]:
-        for scalar in scalars:
-            if type(scalar) is not float and type(scalar) is not bool:
-                return tuple(map(as_number, [self.name] * len(scalars), self.scalars, scalars))
-        return scalars
+        pairs = zip(self.scalars, scalars, strict=True)
+        return tuple(
+            [
+                value if type(value) in (float, bool) else as_number(self.name, name, value)
+                for name, value in pairs
+            ]
+        )
 
     def _arrays(self, values: Sequence[Any]) -> list[Array]:
         return list(map(as_array, [self.name] * len(values), self.tensors, values))
@@ -82,6 +85,10 @@ class Variant:
     def _broadcast(self, arrays: list[Array]) -> tuple[int, ...]:
         """Applies the rules for shapes, which may reshape `arrays`, and gives the shape of them all."""
         first, first_name = arrays[0].shape, self.tensors[0]
+        if not (self.shapes or self.has_rows) and [array.shape for array in arrays].count(first) == len(
+            arrays
+        ):
+            return first
         shapes = []
         for index, name in enumerate(self.tensors):
             per_row = self.forward.roles[index].isupper()
