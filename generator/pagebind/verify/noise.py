@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -27,23 +27,37 @@ class Noise:
 
     def __init__(self, scope: Scope, oracle: Face, case: Case) -> None:
         self._scope, self._oracle, self._case = scope, oracle, case
+        self._nudged = functools.cache(self._run_nudged)
+        self._nearby = functools.cache(self._run_nearby)
+        self._amplified = functools.cache(self._run_amplified)
 
     def errors_beyond(self, label: Label, ours: Array, theirs: Array) -> Array:
-        """Relative errors against the oracle's float64 result, less the noise."""
-        exact = self._exact.get(label, theirs)
-        samples = [distances(numbers.get(label, theirs), exact) for numbers in ({}, *self._nudged)]
+        """Relative errors against the oracle's float64 result, less as much noise as it takes samples to see."""
+        exact, limit = self._exact.get(label, theirs), tolerance(self._case.dtype)
+        # Through a saturated function, as in 1 - tanh(x)**2, the error is that of a number near 1.
+        floor = limit if self._case.values != "plain" and label[0] == "gradient" else 0.0
+        noise = np.zeros(exact.shape)
+        for sample in self._samples(label, theirs, exact):
+            noise = np.maximum(noise, _FACTOR * np.where(np.isfinite(sample), sample, 0.0))
+            # With special values, one huge element would excuse the rest.
+            excused = floor + (noise.max() if self._case.values in ("plain", "wide") else noise)
+            errors = np.where(ours == exact.astype(ours.dtype), 0.0, relative_errors(ours, exact, excused))
+            if errors.max() <= limit:
+                break
+        return errors
+
+    def _samples(self, label: Label, theirs: Array, exact: Array) -> Iterator[Array]:
+        """The oracle's own errors. Each costs a run or two, once for all labels."""
+        yield distances(theirs, exact)
         # There is no wider result to show the oracle's float64 error, so its float32 error is scaled down.
         scale = np.finfo(self._case.dtype).eps / np.finfo(np.float32).eps
-        for single, double in self._nearby:
+        for number in range(_SAMPLES):
+            yield distances(self._nudged(number).get(label, theirs), exact)
+            single, double = self._nearby(number, "float32"), self._nearby(number, "float64")
             if label in single and label in double:
-                samples.append(scale * distances(single[label], double[label]))
-        noise = _FACTOR * np.max([np.where(np.isfinite(sample), sample, 0.0) for sample in samples], axis=0)
-        if self._case.values in ("plain", "wide"):
-            noise = noise.max()  # with special values, one huge element would excuse the rest
-        if self._case.values != "plain" and label[0] == "gradient":
-            # Through a saturated function, as in 1 - tanh(x)**2, the error is that of a number near 1.
-            noise = noise + tolerance(self._case.dtype)
-        return np.where(ours == exact.astype(ours.dtype), 0.0, relative_errors(ours, exact, noise))
+                yield scale * distances(single[label], double[label])
+            if label[0] == "gradient" and label in (amplified := self._amplified(number)):
+                yield distances(amplified[label], exact)
 
     def _numbers(self, dtype: str, move: Callable[[Array], Array] = np.asanyarray) -> _Numbers:
         def move_reals(value: Any) -> Any:
@@ -57,10 +71,9 @@ class Noise:
     def _exact(self) -> _Numbers:
         return self._numbers("float64")
 
-    @functools.cached_property
-    def _nudged(self) -> list[_Numbers]:
+    def _run_nudged(self, number: int) -> _Numbers:
         """With the inputs moved by a rounding error, which shows ill-conditioning."""
-        random, step = generator(self._case.seed, "nudge"), np.finfo(self._case.dtype).eps
+        random, step = generator(self._case.seed, "nudge", number), np.finfo(self._case.dtype).eps
 
         def nudge(values: Array) -> Array:
             # Labels stay labels, and an input on a kink stays on it: no repeated or round value moves.
@@ -70,19 +83,20 @@ class Noise:
             stays |= is_round & (np.abs(values) < 1024)  # beyond, every float32 is round
             return np.where(stays, values, values * (1 - step * np.floor(3 * random.random(values.shape))))
 
-        return [self._numbers(self._case.dtype, nudge) for _ in range(_SAMPLES)]
+        return self._numbers(self._case.dtype, nudge)
 
-    @functools.cached_property
-    def _nearby(self) -> list[tuple[_Numbers, _Numbers]]:
-        """In both dtypes at points nearby, where the oracle's roundings fall otherwise."""
+    def _run_nearby(self, number: int, dtype: str) -> _Numbers:
+        """At a point nearby, where the roundings of forward fall otherwise."""
+        random = generator(self._case.seed, "nearby", number)
 
-        def at(point: int, dtype: str) -> _Numbers:
-            random = generator(self._case.seed, "nearby", point)
+        def move(values: Array) -> Array:
+            shares = 0 if isinstance(values, Fixed) else _NEARBY * random.random(values.shape)
+            return np.asarray(values * (1 - shares), np.float32).astype(np.float64)
 
-            def move(values: Array) -> Array:
-                shares = 0 if isinstance(values, Fixed) else _NEARBY * random.random(values.shape)
-                return np.asarray(values * (1 - shares), np.float32).astype(np.float64)
+        return self._numbers(dtype, move)
 
-            return self._numbers(dtype, move)
-
-        return [(at(point, "float32"), at(point, "float64")) for point in range(_SAMPLES)]
+    def _run_amplified(self, number: int) -> _Numbers:
+        """Backward is linear, so a gain that is divided out again changes only its roundings."""
+        gain = 1 + generator(self._case.seed, "gain", number).random()
+        run = Run(self._oracle, self._scope.subject, self._case, self._scope.arguments, gain=gain)
+        return {label: array / gain for label, array in run.observe().numbers.items()}

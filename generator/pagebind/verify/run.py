@@ -43,10 +43,11 @@ class Run:
         case: Case,
         arguments: Arguments,
         nudge: Callable[[Array], Array] = np.asarray,
+        gain: float = 1.0,
     ) -> None:
-        """`nudge` may move the state and the output's gradient, which are not among the arguments."""
+        """`nudge` may move the state and the output's gradient, and `gain` scales the latter."""
         self._face, self._subject, self._case, self._arguments = face, subject, case, arguments
-        self._nudge = nudge
+        self._nudge, self._gain = nudge, gain
         self.outcome = Outcome()
         self.module: Any = None
         self._inputs: list[Any] = []
@@ -181,7 +182,8 @@ class Run:
         for name, output in outputs.items():
             if getattr(output, "requires_grad", False):
                 array = self.outcome.numbers["output", name]
-                weights = self._nudge(output_weights(self._case, name, array.shape)).astype(array.dtype)
+                weights = self._nudge(output_weights(self._case, name, array.shape))
+                weights = np.asarray(self._gain * weights, array.dtype)
                 seeds.append((output, face.tensor(strided(weights) if self._case.strided else weights)))
         if len(seeds) == 1 and self._case.strided:
             seeds[0][0].backward(seeds[0][1])

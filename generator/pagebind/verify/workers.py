@@ -62,7 +62,10 @@ def examine_all(
 ) -> Iterator[tuple[int, Result]]:
     """Each subject's place and result, as they finish."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    waiting = list(reversed(range(len(subjects))))
+    # The slowest go first, so that none is left to run alone: they are those made of other modules.
+    waiting = sorted(
+        range(len(subjects)), key=lambda place: bool(getattr(subjects[place].entry, "children", ()))
+    )
     busy: dict[object, _Worker] = {}
     try:
         while waiting or busy:
