@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+EXTRAS ?= test
 BIN := $(VENV)/bin
 
 .PHONY: demo test references lint build clean
@@ -22,14 +23,14 @@ references: build
 	PYTHONPATH=tests $(BIN)/python -m support.recording
 
 lint: $(VENV)/.installed
-	$(BIN)/python -m pip install --quiet --editable '.[lint]'
+	test -x $(BIN)/mypy || $(BIN)/python -m pip install --quiet --editable '.[lint]'
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check --exclude generated .
 	$(BIN)/mypy
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --editable '.[test]'
+	$(BIN)/python -m pip install --quiet --editable '.[$(EXTRAS)]'
 	touch $@
 
 clean:
