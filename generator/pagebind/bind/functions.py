@@ -12,6 +12,15 @@ from pagebind.semantics.entries import Check, ModuleEntry, Semantics
 from pagebind.semantics.signature import Annotation, Signature
 from pagebind.semantics.unparse import clone, unparse
 
+# By the kind of a method.
+RECEIVERS = {"instance": ("self",), "property": ("self",), "class": ("cls",), "static": ()}
+DECORATORS = {
+    "instance": (),
+    "property": ("property",),
+    "class": ("classmethod",),
+    "static": ("staticmethod",),
+}
+
 
 @dataclass(frozen=True)
 class CheckPlan:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 
 from pagebind.bind.binding import Binding
 from pagebind.bind.functions import (
+    DECORATORS,
+    RECEIVERS,
     CheckPlan,
     FunctionPlan,
     Respelling,
@@ -22,13 +24,6 @@ from pagebind.semantics.code import Expression, Scope
 from pagebind.semantics.entries import Method, ModuleEntry
 
 _FACTORY_ARGUMENTS = ("device", "dtype")
-_RECEIVERS = {"instance": ("self",), "property": ("self",), "class": ("cls",), "static": ()}
-_DECORATORS = {
-    "instance": (),
-    "property": ("property",),
-    "class": ("classmethod",),
-    "static": ("staticmethod",),
-}
 
 
 @dataclass(frozen=True)
@@ -165,7 +160,7 @@ def _flags(module: ModuleEntry) -> dict[str, str]:
 def _method(
     name: str, method: Method, module: ModuleEntry, running: Scope, binding: Binding, respelling: Respelling
 ) -> FunctionPlan:
-    receiver, decorators = _RECEIVERS[method.kind], _DECORATORS[method.kind]
+    receiver, decorators = RECEIVERS[method.kind], DECORATORS[method.kind]
     scope = running if receiver == ("self",) else Scope(functions=running.functions)
     takes_tensors = any(
         parameter.annotation and parameter.annotation.is_tensor for parameter in method.signature

@@ -84,11 +84,11 @@ class Variant:
 
     def _broadcast(self, arrays: list[Array]) -> tuple[int, ...]:
         """Applies the rules for shapes, which may reshape `arrays`, and gives the shape of them all."""
-        first, first_name = arrays[0].shape, self.tensors[0]
-        if not (self.shapes or self.has_rows) and [array.shape for array in arrays].count(first) == len(
-            arrays
-        ):
+        first: tuple[int, ...] = arrays[0].shape
+        alike = [array.shape for array in arrays].count(first) == len(arrays)
+        if alike and not (self.shapes or self.has_rows):
             return first
+        first_name = self.tensors[0]
         shapes = []
         for index, name in enumerate(self.tensors):
             per_row = self.forward.roles[index].isupper()

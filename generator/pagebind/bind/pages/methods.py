@@ -7,7 +7,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pagebind.api import Member, Parameter
-from pagebind.bind.functions import FunctionPlan, direct_state, forwards_directly, public_type
+from pagebind.bind.functions import (
+    DECORATORS,
+    RECEIVERS,
+    FunctionPlan,
+    direct_state,
+    forwards_directly,
+    public_type,
+)
 from pagebind.bind.pages.catalog import LeftOutError
 from pagebind.bind.pages.names import parameter_name
 from pagebind.bind.pages.scopes import ModuleScopes
@@ -16,14 +23,6 @@ from pagebind.semantics.code import Code, Scope
 from pagebind.semantics.entries import Method
 from pagebind.semantics.signature import Parameter as Argument
 from pagebind.semantics.unparse import quote
-
-_RECEIVERS = {"instance": ("self",), "property": ("self",), "class": ("cls",), "static": ()}
-_DECORATORS = {
-    "instance": (),
-    "property": ("property",),
-    "class": ("classmethod",),
-    "static": ("staticmethod",),
-}
 
 
 @dataclass(frozen=True)
@@ -126,8 +125,8 @@ class Methods:
 
     def _body(self, spelled: str, name: str, method: Method) -> FunctionPlan:
         module, catalog = self.scopes.module, self.scopes.catalog
-        respelling, receiver = catalog.respelling, _RECEIVERS[method.kind]
-        decorators: tuple[str, ...] = _DECORATORS[method.kind]
+        respelling, receiver = catalog.respelling, RECEIVERS[method.kind]
+        decorators: tuple[str, ...] = DECORATORS[method.kind]
         scope = self.scope if receiver == ("self",) else Scope(functions=self.scope.functions)
         if method is module.forward and forwards_directly(module, catalog.binding.semantics):
             scope = replace(scope, state=direct_state(module, scope.state))
