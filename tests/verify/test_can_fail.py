@@ -29,7 +29,10 @@ SLIPS = {
     "Hardshrink": ("signature", [("module.Hardshrink", "lambd\\b", "limit")]),
     "Softshrink": ("refusal", [("operation.softshrink", "lambd >= 0", "lambd >= -1")]),
     "PReLU": ("initialisation", [("module.PReLU", "fill_(init)", "fill_(init / 2)")]),
-    "RReLU": ("output", [("operation.rrelu", "uniform_(lower, upper)", "uniform_(lower, 0.8 * upper)")]),
+    "RReLU": (
+        "output",
+        [("module.RReLU", "upper, self.training", "upper * (0.8 if self.training else 1), self.training")],
+    ),
 }
 UNTOUCHED = "ELU"
 
@@ -87,7 +90,7 @@ def test_a_difference_is_shrunk_and_its_command_repeats_it(folder, against_torch
     again = pagebind(folder, *shlex.split(report[1])[1:])
     assert again.returncode == 1
     assert report[0] in again.stdout
-    assert "\n1 cases of 1 " in again.stdout
+    assert "\n1 case of 1 " in again.stdout
 
 
 @pytest.fixture(scope="module")

@@ -63,7 +63,7 @@ def test_a_signature_alone_gives_options_sizes_values_and_layouts(subjects):
     inputs = [scope.arguments.positional[0] for scope in found]
     assert {0, 1, 7, 8, 9, THREADING_THRESHOLD - 1, THREADING_THRESHOLD} <= {array.size for array in inputs}
     assert {array.ndim for array in inputs} == {0, 1, 2, 3, 4}
-    for test in (np.isnan, np.isinf, lambda array: array == 0.73):
+    for test in (np.isnan, np.isinf, lambda array: array == np.float32(0.73)):
         assert any(test(array).any() for array in inputs)
     assert {(scope.case.dtype, scope.case.strided) for scope in found} == {
         (dtype, strided) for dtype in ("float32", "float64") for strided in (False, True)

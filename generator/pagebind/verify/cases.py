@@ -38,6 +38,7 @@ def derive_cases(subject: Subject, seed: int, scope_of: Callable[[Case], Scope])
         groups.special_values(),
         groups.ways_to_call(),
         groups.refusals(),
+        groups.strided_in_both_dtypes(),
     )
     return [replace(case, seed=(seed, number)) for number, case in enumerate(cases)]
 
@@ -161,6 +162,10 @@ class _Derivation:
         yield replace(first, style="positional")
         yield replace(self._mixed(first), style="positional")
         yield replace(first, style="keywords")
+
+    def strided_in_both_dtypes(self) -> Iterator[Case]:
+        """The other groups alternate dtypes, which may give every strided case the same one."""
+        return (replace(self._bases[0], strided=True, dtype=dtype) for dtype in DTYPES)
 
     def refusals(self) -> Iterator[Case]:
         first = self._bases[0]

@@ -71,6 +71,8 @@ class _Examination:
         self._gaps = [gap for gap in subject.section.gaps if gap.oracle == pairing.name]
         self._differences = declared_differences(subject, pairing.name)
         self.result = Result(subject.name)
+        self._accepted: set[str] = set()
+        """The lines of which the oracle took a case."""
 
     def run(self, seed: int, only_case: int | None) -> Result:
         subject, pairing, result = self._subject, self._pairing, self.result
@@ -96,7 +98,7 @@ class _Examination:
                 raise InputError.at(call.position, f"{message}; describe its inputs under `verify`")
         own = subject.entry.verify.refuses if subject.entry.verify and pairing.same_exceptions else ()
         for call in own:
-            if call.text in refusals and refusals[call.text] is None:
+            if call.text in self._accepted:
                 raise InputError.at(call.position, f"{subject.name}: the oracle accepts `{call.text}`")
         if not result.cases:
             raise InputError.at(subject.section.position, f"{subject.name}: no case fits its page")
@@ -112,7 +114,7 @@ class _Examination:
         return Trial(scope, pairing.ours, pairing.oracle, same_exceptions=pairing.same_exceptions)
 
     def try_all(self, cases: list[Case]) -> dict[str, Exception | None]:
-        """For each line of inputs, the oracle's first refusal if it accepted no case."""
+        """For each line of inputs, the oracle's first refusal if both sides refused every case."""
         result = self.result
         refusals: dict[str, Exception | None] = {}
         for case in cases:
@@ -135,6 +137,7 @@ class _Examination:
             result.cases += 1
             if trial.refusal is None:
                 refusals[case.call.text] = None
+                self._accepted.add(case.call.text)
                 result.worst[case.dtype] = max(trial.worst, result.worst.get(case.dtype, 0.0))
             else:
                 refusals.setdefault(case.call.text, trial.refusal if trial.both_refused else None)

@@ -56,12 +56,10 @@ def stale(differences: Sequence[Difference]) -> Iterator[str]:
 def summary(results: Sequence[Result], oracle: str) -> str:
     differing = [result.name for result in results if result.failures]
     skipped = sum(not result.cases and not result.failures for result in results)
-    counts = (
-        f"{sum(result.cases for result in results):,} cases of {len(results) - skipped} modules and functions"
-    )
+    counts = f"{_counted(sum(result.cases for result in results), 'case')} of {len(results) - skipped} modules and functions"
     verdict = f"differences in {', '.join(differing)}" if differing else "no undeclared difference"
     return f"{counts} against {oracle}{f', {skipped} skipped' * bool(skipped)}: {verdict}"
 
 
 def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'s' * (count != 1)}"
