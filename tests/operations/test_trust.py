@@ -77,13 +77,33 @@ def test_thread_count_does_not_change_a_bit(name):
 
 
 @pytest.mark.spawns
-def test_eight_threads_at_once_and_a_forked_child_get_the_same_bits(steps):
+def test_a_child_forked_after_the_pool_started_gets_the_same_bits(steps):
+    with threads(2):
+        expected = [step() for step in steps]
+        assert in_child(lambda: [step() for step in steps] == expected)
+
+
+def test_eight_threads_at_once_get_the_same_bits(steps):
     with threads(2):
         expected = [step() for step in steps]
         with ThreadPoolExecutor(8) as callers:
-            results = list(callers.map(lambda step: step(), steps * 2))
-        assert all(result == wanted for result, wanted in zip(results, expected * 2, strict=True))
-        assert in_child(lambda: [step() for step in steps] == expected)
+            assert list(callers.map(lambda step: step(), steps * 2)) == expected * 2
+
+
+# Older sanitizers do not release their allocator's locks in a child, so this needs the real one.
+@pytest.mark.memory
+@pytest.mark.spawns
+def test_children_forked_while_threads_work_and_exit_never_hang():
+    x, selu = np.linspace(-3, 3, 200_000), pl.nn.SELU()
+    with threads(2):
+        expected = selu(x).sum()
+        for round_ in range(20):
+            with ThreadPoolExecutor(8) as callers:
+                sums = callers.map(lambda _: selu(x[::-1])[::-1].copy().sum(), range(32))
+                if round_ % 2:
+                    assert in_child(lambda: selu(x).sum()) == expected
+            assert in_child(lambda: selu(x).sum()) == expected
+            assert set(sums) == {expected}
 
 
 @pytest.mark.memory
