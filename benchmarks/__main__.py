@@ -67,7 +67,15 @@ def main(
         measured = operations.measure(
             only or sorted(modules()), sorted(map(int, sizes or operations.SIZES)), peers, rounds
         )
-        results["operations"] = list(map(asdict, measured))
+        results |= {"operations": [], "disagreements": 0}
+        for measurement in measured:
+            if measurement.seconds:
+                results["operations"].append(asdict(measurement))
+            else:
+                results["disagreements"] += 1
+            # A whole run is long, and a peer may exhaust the memory.
+            if json_path:
+                json_path.write_text(json.dumps(results))
     if "models" in parts:
         results["models"] = models.measure(rounds)
     if "products" in parts:
@@ -81,6 +89,8 @@ def main(
     click.echo(report.markdown(results))
     if chart and "operations" in parts:
         report.chart(results["operations"], chart)
+    if results.get("disagreements"):
+        raise click.ClickException(f"penlight and eager disagree in {results['disagreements']} cases")
 
 
 if __name__ == "__main__":

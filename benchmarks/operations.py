@@ -28,7 +28,7 @@ class Measurement:
     elements: int
     backward: bool
     seconds: dict[str, float]
-    """By contender. `limit` is the time that memory needs for the same bytes."""
+    """By contender, and empty if penlight's result is not eager's. `limit` is the time that memory needs for the same bytes."""
     peak_bytes: dict[str, int]
 
 
@@ -40,8 +40,11 @@ def measure(
     for size, name, backward in tqdm(cases, unit="case", disable=None):
         workload, largest = WORKLOADS.get(name, Workload()), size == SIZES[-1]
         inputs = arrays(workload.inputs, size)
-        calls = _contenders(name, workload, inputs, backward, peers)
-        _check_agreement(f"{name} at {size} elements", calls)
+        case = f"{name} at {size} elements{', backward' * backward}"
+        calls = _agreeing(case, _contenders(name, workload, inputs, backward, ("eager", *peers)))
+        if "penlight" not in calls:
+            yield Measurement(name, groups[name], size, backward, {}, {})
+            continue
         peaks = {
             who: (resident_peak if who in ("eager", "compile") else traced_peak)(call)
             for who, call in calls.items()
@@ -66,7 +69,7 @@ def _contenders(
             calls["numpy"] = lambda: plain(*inputs)
     torch.compiler.reset()
     for peer, module in (("eager", theirs), ("compile", torch.compile(theirs, dynamic=False))):
-        if peer in peers:
+        if peer in peers and (peer == "eager" or workload.compiles):
             calls[peer] = _with_backward(torch, module, inputs) if backward else _forward(module, inputs)
     return calls
 
@@ -96,16 +99,20 @@ def _with_backward(library: Any, module: Any, inputs: list[Array]) -> Call:
     return call
 
 
-def _check_agreement(case: str, calls: dict[str, Call]) -> None:
-    """A fast wrong answer is no result. The bound leaves room for peers that sum 40 million floats in float32."""
-    ours = np.asarray(calls["penlight"]())
-    scale = float(np.abs(ours).max())
-    for peer in calls.keys() - {"penlight"}:
-        theirs = np.asarray(calls[peer]())
+def _agreeing(case: str, calls: dict[str, Call]) -> dict[str, Call]:
+    """A fast wrong answer is no result. Eager is the judge: penlight must agree, and another peer is dropped."""
+    expected = np.asarray(calls["eager"]())
+    # The bound leaves room for peers that sum 40 million floats in float32.
+    bound = 2e-3 * float(np.abs(expected).max())
+    kept = dict(calls)
+    for who in calls.keys() - {"eager"}:
+        result = np.asarray(calls[who]())
         # A kink's side may differ by one rounding, which changes a gradient at a few elements in millions.
-        wrong = np.count_nonzero(~(np.abs(theirs - ours) <= 2e-3 * scale))
-        if theirs.shape != ours.shape or wrong > ours.size // 100_000:
-            sys.exit(f"{case}: {peer} and penlight disagree at {wrong} of {ours.size} elements")
+        wrong = np.count_nonzero(~(np.abs(result - expected) <= bound))
+        if result.shape != expected.shape or wrong > expected.size // 100_000:
+            tqdm.write(f"{case}: {who} and eager disagree at {wrong} of {expected.size} elements", sys.stderr)
+            del kept[who]
+    return kept
 
 
 def _bandwidth_limit(inputs: list[Array], writes: bool) -> Call:

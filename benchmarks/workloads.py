@@ -35,6 +35,7 @@ class Workload:
     options: dict[str, Any] = field(default_factory=dict)
     cheap: bool = False
     """Bound by memory, so it is compared with the bandwidth limit."""
+    compiles: bool = True
 
 
 def modules() -> dict[str, str]:
@@ -191,7 +192,8 @@ WORKLOADS = {
     "L1Loss": Workload(lambda x, y: np.abs(x - y).mean(), _PAIR, cheap=True),
     "MSELoss": Workload(lambda x, y: np.square(x - y).mean(), _PAIR, cheap=True),
     "MarginRankingLoss": Workload(lambda a, b, y: np.maximum(y * (b - a), 0).mean(), (*_PAIR, "sign")),
-    "MultiLabelMarginLoss": Workload(None, ("normal", "class_list")),
+    # torch.compile's result is not eager's here, and on the largest input it outgrows 24 GB.
+    "MultiLabelMarginLoss": Workload(None, ("normal", "class_list"), compiles=False),
     "MultiLabelSoftMarginLoss": Workload(_with_logits, ("normal", "probability")),
     "MultiMarginLoss": Workload(
         lambda x, c: np.maximum(1 - _chosen(x, c)[:, None] + x, 0).mean() - 1 / x.shape[1],
