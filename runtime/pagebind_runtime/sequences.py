@@ -151,7 +151,8 @@ def unpad_sequence(
 ) -> list[TensorOrArray]:
     """The sequences of a padded batch, each cut to its length."""
     sequences = padded_sequences.unbind(0 if batch_first else 1)
-    return [sequence[: int(length)] for sequence, length in zip(sequences, lengths, strict=True)]
+    counts: list[int] = np.asarray(lengths).astype(np.int64).tolist()
+    return [sequence[:count] for sequence, count in zip(sequences, counts, strict=True)]
 
 
 @converts_arrays
