@@ -20,12 +20,13 @@ def verify(*arguments):
 @pytest.mark.parametrize("oracle", ["torch", "libtorch"])
 def test_no_difference_is_undeclared_and_no_declaration_is_stale(torch, oracle):
     """The full check takes every module. Otherwise a few stand for them, beside the recorded results."""
-    few = ["--only", "SELU", "TripletMarginLossImpl", "Hardswish", "BatchNorm1d", "Dropout", "MaxPool2d"]
+    few = ["--only", "SELU", "TripletMarginLossImpl", "Hardswish", "LayerNorm", "Dropout", "MaxPool2d"]
     done = verify("--against", oracle, *([] if os.environ.get("PAGEBIND_FULL_CHECK") else few))
     assert done.returncode == 0, done.stdout + done.stderr
     assert "did not show" not in done.stderr
     (hardswish,) = (line for line in done.stdout.splitlines() if line.startswith("Hardswish "))
     assert ("skipped: only Python PyTorch" in hardswish) == (oracle == "libtorch")
+    assert ("that the pages cannot express" in done.stdout) == (oracle == "libtorch")
 
 
 def test_every_option_is_given_in_some_case():

@@ -133,6 +133,7 @@ class _Examination:
             try:
                 findings = [finding for finding in trial.findings() if not self._is_declared(finding, scope)]
             except InexpressibleError:
+                result.inexpressible += 1
                 continue
             result.cases += 1
             if trial.refusal is None:

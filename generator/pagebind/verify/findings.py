@@ -52,6 +52,8 @@ class Result:
     """By both sides."""
     failed: int = 0
     skipped: int = 0
+    inexpressible: int = 0
+    """Cases with an option or an argument that the pages have no place for."""
     worst: dict[str, float] = field(default_factory=dict)
     """The largest relative error, by dtype."""
     failures: list[Failure] = field(default_factory=list)

@@ -29,6 +29,8 @@ def _verdict(result: Result) -> Iterator[str]:
         yield "ok"
     if result.skipped:
         yield f"{_counted(result.skipped, 'case')} skipped in declared gaps"
+    if result.inexpressible:
+        yield f"{_counted(result.inexpressible, 'case')} that the pages cannot express"
     if result.declared:
         yield _counted(len(result.declared), "declared difference")
 
