@@ -5,10 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from pagebind.bind.binding import Binding
-from pagebind.emit import render
+from pagebind.emit import render_page
 from pagebind.inputs import Inputs
 from pagebind.locations import Locations
-from pagebind.plan import Plan, PlannedFile
 from pagebind.semantics.entries import ModuleEntry
 
 
@@ -52,8 +51,7 @@ def modules_page(inputs: Inputs) -> str:
         )
         for name in sorted({entry.family for entry in (*modules, *functions)})
     ]
-    plan = Plan(binding.package, (PlannedFile("modules.md", "docs/modules.md.j2", {"families": families}),))
-    return render(plan, inputs.locations.templates)["modules.md"]
+    return render_page("docs/modules.md.j2", {"families": families}, inputs.locations.templates)
 
 
 if __name__ == "__main__":

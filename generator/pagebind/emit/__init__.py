@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Mapping
 from pathlib import Path
 
 import jinja2
 
 from pagebind.emit.imports import tidy_imports
 from pagebind.emit.layout import WIDTH, lay_out
-from pagebind.plan import Plan
+from pagebind.plan import Plan, PlannedFile
 from pagebind.semantics.unparse import quote
 
 
@@ -30,6 +31,11 @@ def render(plan: Plan, templates: Path) -> dict[str, str]:
         is_python = file.path.endswith((".py", ".pyi"))
         texts[file.path] = lay_out(tidy_imports(text, file.path), file.path) if is_python else text
     return texts
+
+
+def render_page(template: str, context: Mapping[str, object], templates: Path) -> str:
+    """A page of the manual, which belongs to no package."""
+    return render(Plan("", (PlannedFile("page", template, context),)), templates)["page"]
 
 
 def docstring(text: str, indent: int = 0) -> str:

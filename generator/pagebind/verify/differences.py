@@ -6,10 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from pagebind.emit import render
+from pagebind.emit import render_page
 from pagebind.inputs import Inputs
 from pagebind.locations import Locations
-from pagebind.plan import Plan, PlannedFile
 from pagebind.verify.subjects import subjects_of
 
 _ORACLES = {"torch": "PyTorch", "libtorch": "libtorch", "both": "both"}
@@ -55,8 +54,7 @@ def differences_page(inputs: Inputs) -> str:
         if (entry := semantics.libtorch.get(module.cpp_names[0])) and entry.absent
     ]
     context = {"families": families, "gaps": _rows([*absent, *gaps])}
-    plan = Plan("penlight", (PlannedFile("differences.md", "docs/differences.md.j2", context),))
-    return render(plan, inputs.locations.templates)["differences.md"]
+    return render_page("docs/differences.md.j2", context, inputs.locations.templates)
 
 
 if __name__ == "__main__":
