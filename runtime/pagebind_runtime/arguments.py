@@ -72,10 +72,3 @@ def new_parameter(source: Any, dtype: DType = None) -> Parameter | None:
 
 def new_buffer(source: Any) -> Tensor | None:
     return source if source is None or isinstance(source, Tensor) else wrap(native_array(source))
-
-
-def like_inputs(buffer: Tensor | None, *inputs: object) -> Any:
-    """A module's buffer as an argument: its array, unless the call is one on Tensors anyway."""
-    if buffer is None or any(isinstance(value, Tensor) for value in inputs):
-        return buffer
-    return buffer._data

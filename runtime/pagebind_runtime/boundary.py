@@ -72,6 +72,28 @@ def converts_outermost(forward: _Function) -> _Function:
     return accepts_arrays(cast(_Function, call))
 
 
+def like_inputs(held: Tensor | None, *inputs: object) -> Any:
+    """A module's parameter or buffer as an argument: its array, unless the call is one on Tensors anyway."""
+    for value in inputs:
+        if type(value) is not np.ndarray and isinstance(value, Tensor):
+            return held
+    return held._data if isinstance(held, Tensor) else held
+
+
+def like_parameter(value: Any, parameter: Tensor | None) -> Any:
+    """What `converts_outermost` does to one input, for a `forward` whose operation takes arrays."""
+    if parameter is None:
+        return value
+    if type(value) is not np.ndarray or value.dtype is not parameter._data.dtype:
+        if isinstance(value, Tensor) or not (_is_array(value) or _is_numbers(value)):
+            return value
+        value = native_array(value)
+        if value.dtype.kind == "f":
+            value = value.astype(parameter._data.dtype, copy=False)
+    # Inside a model the parameter's gradient must be recorded, whatever the input is.
+    return wrap(value) if state.in_forward else value
+
+
 class _Parameters:
     """Which parameters of a function take tensors."""
 

@@ -29,3 +29,26 @@ def test_rrelu_is_random_only_in_training():
     module = nn.RReLU(0.1, 0.3)
     assert len(np.unique(module(-HALVES))) == HALVES.size
     assert module.eval()(-HALVES) == pytest.approx(-0.2 * HALVES)
+
+
+@pytest.mark.parametrize("make", [nn.PReLU, penlight.PReLUImpl])
+@pytest.mark.parametrize("given", [-HALVES, -HALVES.astype("d"), -HALVES.astype(">f4"), (-HALVES).tolist()])
+def test_a_parameter_decides_the_dtype_of_arrays_and_leaves_them_as_arrays(make, given):
+    result = make()(given)
+    assert type(result) is np.ndarray
+    np.testing.assert_array_equal(result, -HALVES / 4, strict=True)
+
+
+@pytest.mark.parametrize("make", [nn.PReLU, penlight.PReLUImpl])
+def test_a_parameter_learns_from_an_array_that_a_model_passes_it(make):
+    class Model(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.slope = make()
+
+        def forward(self, scale):
+            return self.slope(-HALVES) * scale
+
+    model = Model()
+    model(penlight.ones(1)).sum().backward()
+    assert [parameter.grad.item() for parameter in model.parameters()] == [-3]

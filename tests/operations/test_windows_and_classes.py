@@ -105,6 +105,37 @@ def test_ctc_refuses_labels_outside_the_classes_but_not_in_the_padding():
         functional.ctc_loss(log_probs, [[3, 0]], [2], [1])
 
 
+@pytest.mark.parametrize(
+    ("targets", "input_lengths", "target_lengths", "message"),
+    [
+        ([[1], [2]], [2, 3], [1, 1], "input_lengths must be between 0 and 2, got 2 to 3"),
+        ([[1], [2]], [-1, 2], [1, 1], "input_lengths must be between 0 and 2, got -1 to 2"),
+        ([[1], [2]], [2, 2], [1, -1], "target_lengths must not be negative"),
+        ([[1], [2]], [2, 2], [1, 2], r"padded targets must be \(2, at least 2\)"),
+        ([[1, 2]], [2, 2], [1, 1], r"padded to \(2, length\), got the shape \[1, 2\]"),
+        ([1, 2], [2, 2], [1, 2], "= 3 labels, got 2"),
+        ([1, 2], [2, 2], [1, 0], "= 1 labels, got 2"),
+        ([1, 2], [2, 2], [2**63 - 1, 2**63 - 1], "labels, got 2"),
+        ([1, -1], [2, 2], [1, 1], "targets must be between 0 and 2, got -1 to 1"),
+        ([1, 2], [2], [1, 1], "input_lengths must have one length for each of 2 samples"),
+        ([1, 2], [2, 2], [1.0, 1.0], "target_lengths must be integers"),
+    ],
+)
+def test_ctc_says_what_is_wrong_with_its_samples(targets, input_lengths, target_lengths, message):
+    with pytest.raises(RuntimeError, match=message):
+        functional.ctc_loss(np.zeros((2, 2, 3)), targets, input_lengths, target_lengths)
+
+
+def test_ctc_differentiates_the_samples_that_it_checked():
+    log_probs = penlight.full((2, 1, 3), np.log(1 / 3), requires_grad=True)
+    samples = np.array([[1]]), np.array([2]), np.array([1])
+    loss = functional.ctc_loss(log_probs, *samples)
+    for array in samples:
+        array[:] = 10**9
+    loss.backward()
+    np.testing.assert_allclose(log_probs.grad.numpy()[:, 0], [[0, -1 / 3, 1 / 3]] * 2, atol=1e-6)
+
+
 def test_ctc_gives_an_impossible_class_no_gradient():
     log_probs = penlight.tensor(np.tile([np.log(0.5), np.log(0.5), -np.inf], (2, 1, 1)), requires_grad=True)
     functional.ctc_loss(log_probs, np.array([[1]]), (2,), (1,)).backward()

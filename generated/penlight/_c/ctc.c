@@ -8,6 +8,10 @@
 /* Rows of states are read a whole vector at a time, and up to two states to either side. */
 enum { MARGIN = 2 };
 
+/* A sample's row in `samples`: where its labels start, how many it has, and its number of steps. */
+enum { START, LENGTH, DURATION, FIELDS };
+enum { NONE, MEAN, SUM };
+
 typedef struct {
     const int64_t *labels;
     int64_t blank, states;
@@ -18,8 +22,9 @@ typedef struct {
 
 PB_INLINE int64_t class_of(const Lattice *l, int64_t state) { return state % 2 ? l->labels[state / 2] : l->blank; }
 
-PB_INLINE bool start_lattice(Lattice *l, const int64_t *labels, int64_t length, int64_t blank) {
-    const int64_t states = 2 * length + 1, row = states + 2 * MARGIN + LANES;
+PB_INLINE bool start_lattice(Lattice *l, const int64_t *labels, const int64_t *sample, int64_t blank) {
+    labels += sample[START];
+    const int64_t length = sample[LENGTH], states = 2 * length + 1, row = states + 2 * MARGIN + LANES;
     real *memory = pb_scratch((size_t)(4 * row) * sizeof(real));
     if (!memory) return false;
     for (int64_t i = 0; i < 4 * row; i++) memory[i] = -INFINITY;
@@ -57,16 +62,52 @@ PB_INLINE void add_emitted(Lattice *l) {
     for (int64_t s = 0; s < l->states; s += LANES) v_store(l->now + s, v_load(l->now + s) + v_load(l->emitted + s));
 }
 
+/* Returns 1 for a length or a label out of range. It copies what it checks, so that a later change to the
+ * arguments cannot lead the backward pass astray.
+ * `targets` has `given` labels: rows of `padded` each, or if that is negative one sample's after another. */
+KERNEL int ctc_samples(const int64_t *targets, const int64_t *input_lengths, const int64_t *target_lengths,
+                       int64_t *samples, int64_t *labels, int64_t *longest, int64_t times, int64_t batch,
+                       int64_t classes, int64_t given, int64_t padded, int64_t begin, int64_t end) {
+    int64_t used = 0;
+    bool outside = false;
+    *longest = 0;
+    for (int64_t *sample = samples, i = 0; i < batch; i++, sample += FIELDS) {
+        const int64_t length = sample[LENGTH] = target_lengths[i], duration = sample[DURATION] = input_lengths[i];
+        if (duration < 0 || duration > times || length < 0 || length > (padded < 0 ? given - used : padded)) return 1;
+        const int64_t from = padded < 0 ? used : i * padded;
+        for (int64_t j = 0; j < length; j++)
+            outside |= (uint64_t)(labels[used + j] = targets[from + j]) >= (uint64_t)classes;
+        sample[START] = used, used += length, *longest = i_max(*longest, length);
+    }
+    return outside || (padded < 0 && used != given);
+}
+
+/* A sample's weight in the reduced loss. */
+PB_INLINE double share_of(const int64_t *sample, int64_t batch, int64_t reduction) {
+    return reduction == MEAN ? 1 / ((double)batch * (double)i_max(sample[LENGTH], 1)) : 1;
+}
+
+KERNEL void ctc_reduce(const real *losses, const int64_t *samples, real *output, int64_t batch, int64_t reduction,
+                       bool zero_infinity, int64_t begin, int64_t end) {
+    double total = 0;
+    for (int64_t i = 0; i < batch; i++) {
+        const real loss = zero_infinity && losses[i] == INFINITY ? 0 : losses[i];
+        if (reduction == NONE) output[i] = loss;
+        total += loss * share_of(samples + i * FIELDS, batch, reduction);
+    }
+    if (reduction != NONE) *output = (real)total;
+}
+
 /* `log_probs` is (times, batch, classes). If it is not NULL, `paths` (batch, times, width) gets the
  * log-probability of reaching each state at each time. */
-KERNEL int ctc(const real *log_probs, const int64_t *targets, const int64_t *starts, const int64_t *input_lengths,
-               const int64_t *target_lengths, real *losses, real *paths, int64_t times, int64_t batch, int64_t classes,
-               int64_t width, int64_t blank, int64_t begin, int64_t end) {
+KERNEL int ctc(const real *log_probs, const int64_t *labels, const int64_t *samples, real *losses, real *paths,
+               int64_t times, int64_t batch, int64_t classes, int64_t width, int64_t blank, int64_t begin, int64_t end) {
     for (int64_t sample = begin; sample < end; sample++) {
+        const int64_t *fields = samples + sample * FIELDS;
         Lattice l;
-        if (!start_lattice(&l, targets + starts[sample], target_lengths[sample], blank)) return PB_NO_MEMORY;
+        if (!start_lattice(&l, labels, fields, blank)) return PB_NO_MEMORY;
         l.now[0] = 0;
-        for (int64_t t = 0; t < input_lengths[sample]; t++) {
+        for (int64_t t = 0; t < fields[DURATION]; t++) {
             emit(&l, log_probs + (t * batch + sample) * classes);
             advance(&l, -1);
             add_emitted(&l);
@@ -78,16 +119,18 @@ KERNEL int ctc(const real *log_probs, const int64_t *targets, const int64_t *sta
 }
 
 /* Like PyTorch's, this is the gradient for the scores under a log-softmax, which that passes on unchanged. */
-KERNEL int ctc_gradient(const real *log_probs, const int64_t *targets, const int64_t *starts,
-                        const int64_t *input_lengths, const int64_t *target_lengths, const real *losses,
+KERNEL int ctc_gradient(const real *log_probs, const int64_t *labels, const int64_t *samples, const real *losses,
                         const real *paths, const real *grad, real *result, int64_t times, int64_t batch,
-                        int64_t classes, int64_t width, int64_t blank, bool zero_infinity, int64_t begin, int64_t end) {
+                        int64_t classes, int64_t width, int64_t blank, int64_t reduction, bool zero_infinity,
+                        int64_t begin, int64_t end) {
     for (int64_t sample = begin; sample < end; sample++) {
+        const int64_t *fields = samples + sample * FIELDS;
         Lattice l;
-        if (!start_lattice(&l, targets + starts[sample], target_lengths[sample], blank)) return PB_NO_MEMORY;
+        if (!start_lattice(&l, labels, fields, blank)) return PB_NO_MEMORY;
         const real loss = losses[sample];
-        const int64_t length = zero_infinity && loss == INFINITY ? 0 : input_lengths[sample];
-        const vec scale = v_set(loss < INFINITY ? grad[sample] : NAN);
+        const int64_t length = zero_infinity && loss == INFINITY ? 0 : fields[DURATION];
+        const double upstream = grad[reduction == NONE ? sample : 0] * share_of(fields, batch, reduction);
+        const vec scale = v_set(loss < INFINITY ? (real)upstream : NAN);
         for (int64_t t = length; t < times; t++)
             memset(result + (t * batch + sample) * classes, 0, (size_t)classes * sizeof(real));
         l.now[l.states - 1] = 0;

@@ -7,7 +7,7 @@ from typing import Any, overload
 
 from pagebind_runtime import javacpp as cpp
 from pagebind_runtime.arguments import TensorOrArray, new_parameter
-from pagebind_runtime.boundary import TensorLike, accepts_arrays
+from pagebind_runtime.boundary import TensorLike, accepts_arrays, like_inputs, like_parameter
 from pagebind_runtime.javacpp.module import Module
 from pagebind_runtime.module import Core
 from pagebind_runtime.tensor import Tensor
@@ -403,9 +403,11 @@ class PReLUImpl(PReLUImplCloneable):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(PReLUImpl._constructors, args, kwargs)
 
+    @accepts_arrays
     def forward(self, input: TensorLike) -> TensorOrArray:
         self._check()
-        return activation_ops.prelu(input, self._parameters["weight"])
+        input = like_parameter(input, self._parameters["weight"])
+        return activation_ops.prelu(input, like_inputs(self._parameters["weight"], input))
 
     def _nn_reset_parameters(self) -> None:
         options = self._read()

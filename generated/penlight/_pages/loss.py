@@ -6,8 +6,8 @@ from __future__ import annotations
 from typing import Any, overload
 
 from pagebind_runtime import javacpp as cpp
-from pagebind_runtime.arguments import TensorOrArray, like_inputs, new_buffer
-from pagebind_runtime.boundary import TensorLike, accepts_arrays
+from pagebind_runtime.arguments import TensorOrArray, new_buffer
+from pagebind_runtime.boundary import TensorLike, accepts_arrays, like_inputs
 from pagebind_runtime.javacpp.module import Module
 from pagebind_runtime.module import Core
 from pagebind_runtime.tensor import Tensor

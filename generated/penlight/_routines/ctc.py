@@ -3,8 +3,7 @@
 
 from __future__ import annotations
 
-from itertools import accumulate
-from operator import mul
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +17,8 @@ from pagebind_runtime.quiet import quiet
 from pagebind_runtime.tensor import Tensor
 
 _kernels = load(__package__, "ctc")
+_REDUCTIONS = {"none": 0, "mean": 1, "sum": 2}
+_INT64 = np.dtype(np.int64)
 
 
 def alignment_loss(
@@ -30,84 +31,92 @@ def alignment_loss(
     zero_infinity: bool,
 ) -> TensorOrArray:
     x = unconverted_reals(log_probs, "log_probs")
-    if x.ndim not in (2, 3) or not x.size:
+    shape, dtype, kind = x.shape, x.dtype, _REDUCTIONS[reduction]
+    if len(shape) not in (2, 3) or not x.size:
         raise RuntimeError(
-            f"log_probs must be (time, batch, classes) or (time, classes) and not empty, got {list(x.shape)}"
+            f"log_probs must be (time, batch, classes) or (time, classes) and not empty, got {list(shape)}"
         )
-    times, batch, classes = len(x), x.shape[1] if x.ndim == 3 else 1, x.shape[-1]
+    times, batch, classes = shape[0], shape[1] if len(shape) == 3 else 1, shape[-1]
     if not 0 <= blank < classes:
         raise RuntimeError(f"blank must be between 0 and {classes - 1}, got {blank}")
-    spans, lengths = _lengths(input_lengths, "input_lengths", batch), _lengths(
+    durations, lengths = _lengths(input_lengths, "input_lengths", batch), _lengths(
         target_lengths, "target_lengths", batch
     )
-    if max(spans) > times:
-        raise RuntimeError(f"input_lengths must be at most {times}, got {max(spans)}")
-    labels = _used_labels(unconverted(targets, "targets"), lengths, classes)
-    starts, durations, counts = np.array([[*accumulate(lengths[:-1], initial=0)], spans, lengths], np.int64)
-    sequences, width = (x, labels, starts, durations, counts), 2 * max(lengths) + 1
-    cost, sizes = times * (8 * width + classes), (times, batch, classes, width, blank)
-    losses = empty((batch,), x.dtype)
-    paths = empty((batch, times, width), x.dtype) if needs_grad(log_probs) else None
-    _kernels.ctc(batch, cost, *sequences, losses, paths, *sizes)
-
-    kept = np.where(losses == np.inf, 0, losses) if zero_infinity else losses.copy()
-    shares = [1 / (batch * (length or 1)) for length in lengths] if reduction == "mean" else [1.0] * batch
-    output = kept.reshape(x.shape[1:-1]) if reduction == "none" else quiet().run(
-        np.array, sum(map(mul, kept.tolist(), shares)), x.dtype
+    labels, samples, width = _samples(unconverted(targets, "targets"), durations, lengths, times, classes)
+    cost = times * (8 * width + classes)
+    losses, output = empty(batch, dtype), empty(shape[1:-1] if reduction == "none" else (), dtype)
+    has_tensors = isinstance(log_probs, Tensor) or isinstance(targets, Tensor) or isinstance(input_lengths, Tensor) or isinstance(
+        target_lengths, Tensor
     )
-    if not any(isinstance(value, Tensor) for value in (log_probs, targets, input_lengths, target_lengths)):
+    paths = empty((batch, times, width), dtype) if has_tensors and needs_grad(log_probs) else None
+    _kernels.ctc(batch, cost, x, labels, samples, losses, paths, times, batch, classes, width, blank)
+    _kernels.ctc_reduce(1, batch, losses, samples, output, batch, kind, zero_infinity)
+    if not has_tensors:
         return output
+    return _recorded(
+        output,
+        log_probs,
+        cost,
+        (x, labels, samples, losses, paths),
+        (times, batch, classes, width, blank, kind, zero_infinity),
+    )
 
+
+def _recorded(
+    output: Array, log_probs: TensorLike, cost: int, saved: tuple[Any, ...], settings: tuple[int, ...]
+) -> Tensor:
     def backward(grad: Array, needs: Needs) -> Gradients:
+        x, batch = saved[0], settings[1]
         result = empty(x.shape, x.dtype)
-        _kernels.ctc_gradient(
-            batch,
-            cost,
-            *sequences,
-            losses,
-            paths,
-            dense(grad * shares, x.dtype),
-            result,
-            *sizes,
-            zero_infinity,
-        )
+        _kernels.ctc_gradient(batch, cost, *saved, dense(grad), result, *settings)
         return (result,)
 
     return record(output, (log_probs,), backward, saved=(log_probs,))
 
 
-def _lengths(value: TensorLike | Sizes, name: str, batch: int) -> list[int]:
-    """A list: the backward pass sees what was checked, and a batch is too short for NumPy to pay."""
+def _lengths(value: TensorLike | Sizes, name: str, batch: int) -> Array:
     array = unconverted(value, name)
-    if array.dtype.kind not in "iu":
-        raise RuntimeError(f"{name} must be integers, got {array.dtype}")
+    if array.dtype is not _INT64:
+        if array.dtype.kind not in "iu":
+            raise RuntimeError(f"{name} must be integers, got {array.dtype}")
+        array = array.astype(_INT64)
     if array.size != batch:
         raise RuntimeError(f"{name} must have one length for each of {batch} samples, got {array.size}")
-    lengths: list[int] = array.ravel().tolist()
+    return array
+
+
+def _samples(
+    targets: Array, durations: Array, lengths: Array, times: int, classes: int
+) -> tuple[Array, Array, int]:
+    """The labels without their padding, a row about each sample, and the most states that one has."""
+    batch, rank = lengths.size, targets.ndim
+    if rank != 1 and (rank != 2 or len(targets) != batch):
+        raise RuntimeError(
+            f"targets must be concatenated, or padded to ({batch}, length), got the shape {list(targets.shape)}"
+        )
+    if targets.dtype is not _INT64:
+        targets = quiet().run(targets.astype, _INT64)
+    given, padded = targets.size, targets.shape[1] if rank == 2 else -1
+    labels, samples, longest = empty(given, _INT64), empty(3 * batch, _INT64), empty((), _INT64)
+    if _kernels.ctc_samples(
+        1, given, targets, durations, lengths, samples, labels, longest, times, batch, classes, given, padded
+    ):
+        raise RuntimeError(
+            _fault(targets, durations.ravel().tolist(), lengths.ravel().tolist(), times, classes)
+        )
+    return labels, samples, 2 * longest.item() + 1
+
+
+def _fault(targets: Array, durations: list[int], lengths: list[int], times: int, classes: int) -> str:
+    """Why the kernel refused these samples."""
+    if min(durations) < 0 or max(durations) > times:
+        return f"input_lengths must be between 0 and {times}, got {min(durations)} to {max(durations)}"
     if min(lengths) < 0:
-        raise RuntimeError(f"{name} must not be negative, got {min(lengths)}")
-    return lengths
-
-
-def _used_labels(targets: Array, lengths: list[int], classes: int) -> Array:
-    """A copy of every sample's labels, one after the other and without padding."""
+        return f"target_lengths must not be negative, got {min(lengths)}"
+    if targets.ndim == 1 and sum(lengths) != len(targets):
+        return f"concatenated targets must have sum(target_lengths) = {sum(lengths)} labels, got {len(targets)}"
     if targets.ndim == 2:
-        if len(targets) != len(lengths) or targets.shape[1] < max(lengths):
-            raise RuntimeError(
-                f"padded targets must be ({len(lengths)}, at least {max(lengths)}), got {list(targets.shape)}"
-            )
-        if sum(lengths) < targets.size:
-            targets = targets[np.arange(targets.shape[1]) < np.array(lengths)[:, None]]
-    elif targets.ndim != 1:
-        raise RuntimeError(f"targets must have 1 or 2 dimensions, got {targets.ndim}")
-    elif sum(lengths) != len(targets):
-        raise RuntimeError(
-            f"concatenated targets must have sum(target_lengths) = {sum(lengths)} labels, got {len(targets)}"
-        )
-    labels: Array = quiet().run(targets.astype, np.int64).ravel()
-    # As unsigned numbers, negative labels are too large as well.
-    if labels.size and labels.view(np.uint64).max() >= classes:
-        raise RuntimeError(
-            f"targets must be between 0 and {classes - 1}, got {targets.min()} to {targets.max()}"
-        )
-    return labels
+        if targets.shape[1] < max(lengths):
+            return f"padded targets must be ({len(lengths)}, at least {max(lengths)}), got {list(targets.shape)}"
+        targets = targets[np.arange(targets.shape[1]) < np.array(lengths)[:, None]]
+    return f"targets must be between 0 and {classes - 1}, got {targets.min()} to {targets.max()}"

@@ -44,7 +44,7 @@ def normalize_exponentials(
 
 
 def normalize_pixels(input: TensorLike) -> TensorOrArray:
-    if (rank := np.ndim(input)) not in (3, 4):
+    if (rank := input.ndim if type(input) is np.ndarray else np.ndim(input)) not in (3, 4):
         raise ValueError(f"input must have 3 or 4 dimensions, got {rank}")
     return normalize_exponentials("softmax", input, -3)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from pagebind_runtime.arguments import Device, DType, TensorOrArray, new_parameter
 from pagebind_runtime.blame import names_bad_arguments
-from pagebind_runtime.boundary import TensorLike, accepts_arrays
+from pagebind_runtime.boundary import TensorLike, accepts_arrays, like_inputs, like_parameter
 from pagebind_runtime.dtypes import check_device
 from pagebind_runtime.module import Module
 from pagebind_runtime.tensor import Parameter
@@ -123,8 +123,10 @@ class PReLU(Module):
         self._set_parameter("weight", new_parameter((num_parameters,), dtype))
         self.reset_parameters()
 
+    @accepts_arrays
     def forward(self, input: TensorLike) -> TensorOrArray:
-        return activation_ops.prelu(input, self.weight)
+        input = like_parameter(input, self.weight)
+        return activation_ops.prelu(input, like_inputs(self.weight, input))
 
     def reset_parameters(self) -> None:
         self.weight.detach().fill_(self.init)

@@ -6,8 +6,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from pagebind_runtime.arguments import Sizes, TensorOrArray, as_sizes, expand_sizes, like_inputs, new_buffer
-from pagebind_runtime.boundary import TensorLike, accepts_arrays
+from pagebind_runtime.arguments import Sizes, TensorOrArray, as_sizes, expand_sizes, new_buffer
+from pagebind_runtime.boundary import TensorLike, accepts_arrays, like_inputs
 from pagebind_runtime.module import Module
 from pagebind_runtime.tensor import Tensor
 

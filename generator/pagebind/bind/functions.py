@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from pagebind.diagnostics import Diagnostic, InputError
 from pagebind.semantics.code import Code, Expression, Scope
-from pagebind.semantics.entries import Check, ModuleEntry, Semantics
+from pagebind.semantics.entries import Check
 from pagebind.semantics.signature import Annotation, Signature
 from pagebind.semantics.unparse import clone, unparse
 
@@ -107,34 +107,3 @@ class _PublicType(ast.NodeTransformer):
 def public_type(annotation: Annotation, *, result: bool = False) -> str:
     """The annotation as callers see it: arrays pass wherever a Tensor does."""
     return unparse(_PublicType("TensorOrArray" if result else "TensorLike").visit(clone(annotation.tree)))
-
-
-def forwards_directly(module: ModuleEntry, semantics: Semantics) -> bool:
-    """Whether `forward` only hands its arguments to an operation, which takes arrays by itself."""
-    if (
-        module.forward is None
-        or module.parameters
-        or module.children
-        or module.setup
-        or module.forward.checks
-    ):
-        return False
-    match module.forward.body.tree.body:
-        case [ast.Expr(ast.Call(func=ast.Name(name), args=arguments, keywords=keywords))]:
-            values = [*arguments, *(keyword.value for keyword in keywords)]
-            return name in semantics.operations and all(map(_is_plain, values))
-    return False
-
-
-def _is_plain(node: ast.expr) -> bool:
-    match node:
-        case ast.Name() | ast.Constant() | ast.Attribute(value=ast.Name("self")):
-            return True
-    return False
-
-
-def direct_state(module: ModuleEntry, state: Mapping[str, str]) -> dict[str, str]:
-    """`state` for a direct `forward`: a buffer must not turn a call on arrays into a call on Tensors."""
-    assert module.forward
-    inputs = ", ".join(p.name for p in module.forward.signature if p.annotation and p.annotation.is_tensor)
-    return {**state, **{name: f"like_inputs({state[name]}, {inputs})" for name in module.buffers}}

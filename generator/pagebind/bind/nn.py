@@ -7,14 +7,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from pagebind.bind.binding import Binding
+from pagebind.bind.direct import direct_opening, direct_scope, forwards_directly
 from pagebind.bind.functions import (
     DECORATORS,
     RECEIVERS,
     CheckPlan,
     FunctionPlan,
     Respelling,
-    direct_state,
-    forwards_directly,
     public_type,
 )
 from pagebind.bind.nn_modules import BASE_NAMES, BASES, module_paths
@@ -165,8 +164,10 @@ def _method(
     takes_tensors = any(
         parameter.annotation and parameter.annotation.is_tensor for parameter in method.signature
     )
+    opening: tuple[str, ...] = ()
     if name == "forward" and forwards_directly(module, binding.semantics):
-        scope, decorators = replace(scope, state=direct_state(module, scope.state)), ("accepts_arrays",)
+        opening, decorators = direct_opening(module, scope), ("accepts_arrays",)
+        scope = direct_scope(module, scope)
     elif name != "forward" and method.kind == "instance" and takes_tensors:
         decorators = ("converts_arrays",)
     scope = scope.with_locals([*receiver, *method.signature.names])
@@ -178,4 +179,5 @@ def _method(
         respelling.checks(method.checks, scope, "nn"),
         decorators,
         method.doc,
+        opening,
     )

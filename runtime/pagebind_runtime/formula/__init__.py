@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from .halved import Halved
 from .launch import Backward, Kernel
-from .results import Halved, Results, with_draws
+from .results import Results, with_draws
 from .variant import Updates
 
 __all__ = ["Backward", "Kernel", "formula"]
@@ -17,7 +18,7 @@ def formula(name: str, forward: Kernel, backward: Backward | None = None, **keys
     if "u" in forward.roles.lower():
         return Updates(name, forward, backward, **keys).call
     if "halves" in keys:
-        return Halved(name, forward, backward, **keys).call
+        return Halved(name, forward, backward, **keys).entry()
     draws = keys.pop("draws", 0)
     variant = Results(name, forward, backward, **keys)
     return with_draws(variant, draws) if draws else variant.entry()

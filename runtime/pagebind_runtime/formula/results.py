@@ -15,7 +15,7 @@ from ..tensor import Tensor, wrap
 from ..tensor.engine import sum_to_shape
 from ..tensor.graph import check_inplace, mark_changed, needs_grad, record, record_inplace, record_many
 from .launch import Space
-from .operands import as_array, as_axis, computes_in_double, readable
+from .operands import as_array
 from .variant import Variant
 
 _Backward: TypeAlias = "Callable[[Any, tuple[bool, ...]], list[Array | None]]"
@@ -224,41 +224,3 @@ def with_draws(variant: Results, draws: int) -> Callable[..., Any]:
         return entry(*args[:count], *drawn, *args[count:])
 
     return call
-
-
-class Halved(Variant):
-    """A formula over the two halves of one tensor. Both halves of its gradient are written in one pass."""
-
-    def call(self, value: Any, *args: Any) -> Any:
-        whole = as_array(self.name, self.halves, value)
-        if whole.dtype.char in "fd":
-            is_double = whole.itemsize == 8
-        else:
-            is_double = computes_in_double(self.name, [self.halves], [value], [whole], {})
-            whole = readable(whole)
-        if whole.ndim == 0:
-            raise RuntimeError(f"{self.name}: {self.halves} must have at least one dimension to halve")
-        axis = as_axis(self.name, args[-1] if self.has_dim else -1, whole.ndim)
-        half, odd = divmod(whole.shape[axis], 2)
-        if odd:
-            raise RuntimeError(
-                f"{self.name}: {self.halves} must have an even size along dim {axis}, got {list(whole.shape)}"
-            )
-        before = (slice(None),) * axis
-        low, high = (*before, slice(half)), (*before, slice(half, None))
-        operands: list[Any] = [whole[low], whole[high], True]
-        shape, scalars = operands[0].shape, self._numbers(args[: len(self.scalars)])
-        code, _ = self.forward.launch(is_double, shape, operands, scalars)
-        if code:
-            raise self._fail(code)
-        if not isinstance(value, Tensor):
-            return operands[2]
-
-        def backward(grad: Array, needs: tuple[bool, ...]) -> list[Array | None]:
-            assert self.backward is not None
-            gradient = empty(whole.shape, grad.dtype)
-            saved = [operands[index] for index in self.saved]
-            self.backward.launch(is_double, shape, [*saved, grad, gradient[low], gradient[high]], scalars)
-            return [gradient]
-
-        return record(operands[2], (value,), backward, (value,), self.saves_output)

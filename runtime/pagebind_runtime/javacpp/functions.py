@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arguments import like_inputs
+from ..boundary import like_inputs
 from ..tensor import Tensor
 from .options import Options
 from .overloads import expected

@@ -8,7 +8,7 @@ typedef enum { PLAIN, REDUCTION, INPLACE, KEEPDIM } mode;
 
 typedef struct {
     pb_formula formula;
-    char rules[PB_MAX_OPERANDS]; /* for each input's shape: 'c' for channels, 'e' for expands, or '-' */
+    char rules[PB_MAX_OPERANDS]; /* for each input's shape: 'c'hannels, 'e'xpands, a 'h'alf, or '-' */
     mode mode;
     int has_dim, max_ndim;
     PyObject *tensor_type, *data_name, *general, *finish;
@@ -120,10 +120,11 @@ static bool read_scalars(PyObject *const *args, int count, double *scalars) {
     return true;
 }
 
-static bool is_last_axis(PyObject *dim, int ndim) {
+/* `dim` counted from the front, or -1 if it is not plainly an axis. */
+static int axis_of(PyObject *dim, int ndim) {
     int overflow = 0;
     const long axis = PyLong_CheckExact(dim) ? PyLong_AsLongAndOverflow(dim, &overflow) : ndim;
-    return !overflow && (axis == -1 || axis == ndim - 1);
+    return overflow || axis < -ndim || axis >= ndim ? -1 : (int)(axis < 0 ? axis + ndim : axis);
 }
 
 static bool is_named(PyObject *value, const char *name) {
@@ -142,7 +143,7 @@ static PyObject *run_common(const entry *entry, PyObject **operands, PyObject *c
     const int type = PyArray_TYPE(first), ndim = PyArray_NDIM(first);
     const int output_ndim = ndim - pb_is_per_row(formula->roles[inputs]);
     PyObject *option = entry->mode == PLAIN ? Py_False : *rest++;
-    if (entry->has_dim && !is_last_axis(*rest, ndim)) Py_RETURN_NOTIMPLEMENTED;
+    if (entry->has_dim && axis_of(*rest, ndim) != ndim - 1) Py_RETURN_NOTIMPLEMENTED;
 
     double divisor = 1;
     const bool reduces = entry->mode == REDUCTION && !is_named(option, "none");
@@ -174,10 +175,45 @@ static PyObject *run_common(const entry *entry, PyObject **operands, PyObject *c
     return result;
 }
 
+/* A view of half of a plain array, starting at `start` along `axis`. It does not keep the array alive. */
+static PyObject *half_of(PyArrayObject *whole, const npy_intp *shape, int axis, npy_intp start) {
+    PyObject *dtype = Py_NewRef((PyObject *)PyArray_DESCR(whole));
+    char *data = PyArray_BYTES(whole) + start * PyArray_STRIDE(whole, axis);
+    return PyArray_NewFromDescr(&PyArray_Type, (PyArray_Descr *)dtype, PyArray_NDIM(whole), shape,
+                                PyArray_STRIDES(whole), data, 0, NULL);
+}
+
+/* `run_common` for a formula over the two halves of `value`. */
+static PyObject *run_halved(const entry *entry, PyObject *value, PyObject *const *rest) {
+    const pb_formula *formula = &entry->formula;
+    PyArrayObject *whole = (PyArrayObject *)value;
+    double scalars[PB_MAX_PARAMS];
+    if (!are_alike(entry, &value, 1) || !PyArray_SIZE(whole) || !read_scalars(rest, formula->scalars, scalars))
+        Py_RETURN_NOTIMPLEMENTED;
+    const int type = PyArray_TYPE(whole), ndim = PyArray_NDIM(whole);
+    const int axis = entry->has_dim ? axis_of(rest[formula->scalars], ndim) : ndim - 1;
+    if (axis < 0 || PyArray_DIM(whole, axis) % 2) Py_RETURN_NOTIMPLEMENTED;
+    npy_intp shape[NPY_MAXDIMS];
+    for (int i = 0; i < ndim; i++) shape[i] = PyArray_DIM(whole, i) / (i == axis ? 2 : 1);
+
+    PyObject *low = half_of(whole, shape, axis, 0);
+    PyObject *high = low ? half_of(whole, shape, axis, shape[axis]) : NULL;
+    PyObject *result = high ? pb_empty(ndim, shape, type) : NULL, *operands[] = {low, high, result};
+    pb_outcome outcome = {0};
+    if (result && pb_drive(formula, type == NPY_DOUBLE, ndim, shape, operands, scalars, &outcome) < 0)
+        Py_CLEAR(result);
+    Py_XDECREF(low);
+    Py_XDECREF(high);
+    if (!result || !outcome.code) return result;
+    Py_DECREF(result);
+    Py_RETURN_NOTIMPLEMENTED;
+}
+
 /* Takes the tensors, the scalars, then the mode's argument and `dim` if the operation has them. */
 static PyObject *enter(PyObject *capsule, PyObject *const *args, Py_ssize_t count) {
     const entry *entry = PyCapsule_GetPointer(capsule, NULL);
-    const int inputs = entry->formula.operands - 1;
+    const bool halved = entry->rules[0] == 'h';
+    const int inputs = halved ? 1 : entry->formula.operands - 1;
     if (count != inputs + entry->formula.scalars + (entry->mode != PLAIN) + entry->has_dim)
         return PyErr_Format(PyExc_TypeError, "wrong number of arguments for %s", entry->formula.kernel->name);
     PyObject *operands[PB_MAX_OPERANDS], *result = NULL;
@@ -190,7 +226,9 @@ static PyObject *enter(PyObject *capsule, PyObject *const *args, Py_ssize_t coun
         has_tensors |= is_tensor;
         if (!(operands[held] = is_tensor ? PyObject_GetAttr(value, entry->data_name) : Py_NewRef(value))) break;
     }
-    if (held == inputs) result = run_common(entry, operands, args + inputs, has_tensors);
+    if (held == inputs)
+        result = halved ? run_halved(entry, operands[0], args + 1)
+                        : run_common(entry, operands, args + inputs, has_tensors);
     while (held) Py_DECREF(operands[--held]);
     if (!result || (result != Py_NotImplemented && !has_tensors)) return result;
     PyObject *finished = result == Py_NotImplemented ? call_python(entry->general, NULL, args, count)
@@ -228,7 +266,7 @@ static PyObject *formula_entry(PyObject *module, PyObject *args) {
                                               : PLAIN;
     const size_t inputs = strspn(roles, "rR");
     if (roles[0] != 'r' || pb_access(roles[inputs]) != 'w' || roles[inputs + 1] || strlen(rules) != inputs ||
-        (entry.mode == REDUCTION) != entry.formula.has_total)
+        (entry.mode == REDUCTION) != entry.formula.has_total || (rules[0] == 'h' && strcmp(roles, "rrw")))
         return PyErr_Format(PyExc_TypeError, "%s must read arrays and write one", entry.formula.kernel->name);
     memcpy(entry.rules, rules, inputs);
     if (!(entry.data_name = PyUnicode_InternFromString("_data"))) return NULL;

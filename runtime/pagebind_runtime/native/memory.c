@@ -104,8 +104,9 @@ static PyDataMem_Handler allocator = {"pagebind", 1, {NULL, block_malloc, block_
 static PyObject *new_array(int ndim, const npy_intp *shape, PyArray_Descr *dtype) {
     double bytes = (double)PyDataType_ELSIZE(dtype);
     for (int i = 0; i < ndim; i++) bytes *= (double)shape[i];
-    if (bytes < SMALLEST_BLOCK || PB_EXACT_BUFFERS || !PyTypeNum_ISNUMBER(dtype->type_num))
-        return PyArray_Empty(ndim, shape, dtype, 0);
+    if (!PyTypeNum_ISNUMBER(dtype->type_num)) return PyArray_Empty(ndim, shape, dtype, 0);
+    if (bytes < SMALLEST_BLOCK || PB_EXACT_BUFFERS)
+        return PyArray_NewFromDescr(&PyArray_Type, dtype, ndim, shape, NULL, NULL, 0, NULL);
 
     PyObject *usual = PyDataMem_SetHandler(handler);
     if (!usual) {

@@ -78,6 +78,8 @@ def test_empty_input_has_no_mean():
         (lambda: F.gaussian_nll_loss(ONES, ONES, ONES[0]), ValueError, "var must have the shape of input"),
         (lambda: F.gaussian_nll_loss(ONES, ONES, -1.0), ValueError, "var must have no negative element"),
         (lambda: F.glu(ONES), RuntimeError, "input must have an even size along dim 1"),
+        (lambda: F.glu(ONES, -3), IndexError, "dim must be in [-2, 1], got -3"),
+        (lambda: F.glu(np.ones(())), RuntimeError, "input must have at least one dimension"),
         (lambda: F.cosine_similarity(ONES, ONES, 2), IndexError, "dim must be in [-2, 1], got 2"),
         (lambda: F.cosine_similarity(ONES, ONES, 1.0), TypeError, "dim must be an integer"),
     ],
@@ -147,3 +149,16 @@ def test_a_change_in_place_that_is_not_recorded_is_still_noticed():
     assert data.tolist() == [0, 0, 1]
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         loss.backward()
+
+
+@pytest.mark.parametrize("dim", [0, 1, -1, np.int64(1)])
+@pytest.mark.parametrize("layout", [np.ascontiguousarray, np.asfortranarray])
+@pytest.mark.parametrize("shape", [(2, 4, 6), (4, 2, 128), (0, 2, 2)])
+def test_halves_are_cut_along_any_axis(shape, layout, dim):
+    x = layout(np.random.default_rng(0).normal(size=shape))
+    value, gate = np.split(x, 2, dim)
+    share = 1 / (1 + np.exp(-gate))
+    assert_allclose(F.glu(x, dim), value * share, 1e-14, strict=True)
+    leaf = penlight.from_numpy(x).requires_grad_()
+    F.glu(leaf, dim).sum().backward()
+    assert_allclose(leaf.grad.numpy(), np.concatenate([share, value * share * (1 - share)], dim), 1e-13)

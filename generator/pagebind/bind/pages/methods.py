@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from pagebind.api import Member, Parameter
+from pagebind.bind.direct import direct_opening, direct_scope, forwards_directly
 from pagebind.bind.functions import (
     DECORATORS,
     RECEIVERS,
     FunctionPlan,
-    direct_state,
-    forwards_directly,
     public_type,
 )
 from pagebind.bind.pages.catalog import LeftOutError
@@ -128,13 +127,13 @@ class Methods:
         respelling, receiver = catalog.respelling, RECEIVERS[method.kind]
         decorators: tuple[str, ...] = DECORATORS[method.kind]
         scope = self.scope if receiver == ("self",) else Scope(functions=self.scope.functions)
+        opening: tuple[str, ...] = ()
         if method is module.forward and forwards_directly(module, catalog.binding.semantics):
-            scope = replace(scope, state=direct_state(module, scope.state))
+            opening, scope = direct_opening(module, scope), direct_scope(module, scope)
             decorators = ("accepts_arrays",) if spelled == name else ()
         elif spelled != "forward" and method.kind == "instance" and _takes_tensors(method):
             decorators = ("converts_arrays",)
         scope = scope.with_locals(method.signature.names)
-        opening: tuple[str, ...] = ()
         if receiver == ("self",):
             checks = (
                 code
@@ -143,7 +142,7 @@ class Methods:
                 for code in (check.require, check.message)
             )
             reads = self.scopes.reads_options([method.body, *checks], method.signature.names)
-            opening = ("options = self._read()" if reads else "self._check()",)
+            opening = ("options = self._read()" if reads else "self._check()", *opening)
         return FunctionPlan(
             spelled,
             (*receiver, *respelling.parameters(method.signature, scope.functions)),
