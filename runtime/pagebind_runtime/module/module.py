@@ -17,6 +17,7 @@ from .core import Core, IncompatibleKeys
 from .registry import Registry
 
 _REGISTRIES = ("_parameters", "_buffers", "_modules")
+_ABSENT = object()
 
 
 class Module(Core):
@@ -27,7 +28,7 @@ class Module(Core):
 
     def __init__(self) -> None:
         super().__init__()
-        vars(self).update({kind: Registry(self) for kind in _REGISTRIES})
+        vars(self).update({kind: Registry(self) for kind in _REGISTRIES}, _forward_hooks=None)
 
     if TYPE_CHECKING:
 
@@ -41,7 +42,11 @@ class Module(Core):
                 f'Module [{type(self).__name__}] is missing the required "forward" function'
             )
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, first: Any = _ABSENT, second: Any = _ABSENT, /, *rest: Any, **kwargs: Any) -> Any:
+        # Packing and unpacking one or two inputs would take as long as a small kernel does.
+        if self._forward_hooks is None and not (rest or kwargs or first is _ABSENT):
+            return self.forward(first) if second is _ABSENT else self.forward(first, second)
+        args = () if first is _ABSENT else (first,) if second is _ABSENT else (first, second, *rest)
         if self._forward_hooks is None or not any(self._forward_hooks):
             return self.forward(*args, **kwargs)
         return self._call_with_hooks(*args, **kwargs)
