@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
 from typing import TypeVar
@@ -26,6 +28,19 @@ _COPIED_LABELS = frozenset({"descfrmtypelabel", "descriptionfromtypelabel"})
 _BLOCKS = frozenset({"p", "pre", "div", "li", "br", "tr", "dt", "dd", "h1", "h2", "h3", "h4", "h5", "h6"})
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A growing tree holds no garbage, and searching it for some makes a long page slower than linear."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def read_page(text: str, file: str) -> Page | None:
     """The class that the page declares, or None for one of Javadoc's other pages."""
     parts = Parts.of(text, file)
