@@ -28,7 +28,7 @@ def test_a_common_subexpression_is_computed_once(compiled):
 
 
 def test_scalar_work_is_done_before_the_loop(compiled):
-    before, loop = compiled("output = x * exp(a / 3)", "x: Tensor, a: float")["f_forward"].split("for (")
+    before, loop = compiled("output = x * exp(a / 3)", "x: Tensor, a: float")["f_forward"].split("for (", 1)
     assert "exp(a / 3.0)" in before
     assert "exp" not in loop
 

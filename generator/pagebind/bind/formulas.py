@@ -21,7 +21,7 @@ _MODES = ("reduction", "inplace", "keepdim")
 _LEGACY = ("size_average", "reduce")
 _REDUCTIONS = ("none", "mean", "sum", "batchmean")
 _MAX_ARRAYS = 16  # PB_MAX_OPERANDS
-_MAX_SCALARS = 30
+_MAX_SCALARS = 29  # the rest of PB_MAX_PARAMS, after `total`, `width` and `streams`
 _CHEAPEST_COST = 8
 """The instructions a vector that the pool takes for one element of work."""
 

@@ -14,7 +14,8 @@ _RESERVED = frozenset(
     """asm auto bool break case char const continue default do double else enum extern false float for goto if
     inline int long register restrict return short signed sizeof static struct switch true typedef typeof union
     unsigned void volatile while errno linux unix int64_t real vec mask
-    begin end first i left row rows span stop sum sums total width
+    begin end first i left row rows span stop streams sum sums total width
+    sums_add sums_total sums_zero
     erf erfc exp expm1 fabs floor fma isnan log log1p pow sqrt tanh""".split()  # noqa: SIM905
 )
 _LONGEST_EXPRESSION = 64

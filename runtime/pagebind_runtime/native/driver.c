@@ -10,6 +10,7 @@
 #define ROW_BLOCK 4096
 #define GRAIN 8 /* element-wise kernels take whole vectors, and none has more lanes than this */
 #define SHORTEST_STRETCH 32
+#define STREAMED_BYTES (8 << 20) /* in an operand; smaller ones are near enough that prefetching only costs */
 #define MAX_CHUNKS 256
 #define MAX_SUMS 65536 /* the doubles that all chunks together may spend on one summed result */
 
@@ -59,7 +60,8 @@ int pb_formula_init(pb_formula *formula, PyObject *callable, const char *roles, 
         formula->scalars++;
     i += formula->has_rows = i < kernel->count && kernel->params[i].type == PB_INTEGER;
     formula->cost = cost < 1 ? 1 : least(cost, 1024);
-    if (i == kernel->count && !roles[formula->operands] && (formula->has_rows || !strpbrk(roles, "RWU")))
+    const bool ends_well = i + 1 == kernel->count && kernel->params[i].type == PB_FLAG;
+    if (ends_well && !roles[formula->operands] && (formula->has_rows || !strpbrk(roles, "RWU")))
         return 0;
     PyErr_Format(PyExc_TypeError, "the kernel %s does not take the arrays '%s'", kernel->name, roles);
     return -1;
@@ -305,7 +307,8 @@ int pb_drive(const pb_formula *formula, bool is_double, int ndim, const npy_intp
         if (place(&job, i, operands[i], ndim, shape) < 0) return -1;
     pb_arg *arg = job.args + formula->operands + formula->has_total;
     for (int i = 0; i < formula->scalars; i++) arg++->number = scalars[i];
-    if (formula->has_rows) arg->integer = width;
+    if (formula->has_rows) arg++->integer = width;
+    arg->integer = elements * job.real_size >= STREAMED_BYTES;
 
     job.stretch = common_stretch(&job);
     const int64_t sums_a_chunk = partition(&job);

@@ -144,6 +144,18 @@ def test_no_result_depends_on_the_thread_count(threads):
             assert_array_equal(found, expected, strict=True)
 
 
+@pytest.mark.parametrize(
+    "operation", [lambda x, y: F.l1_loss(x, y, reduction="none"), F.pairwise_distance, F.mse_loss]
+)
+def test_an_input_large_enough_to_be_prefetched_gives_the_results_of_its_parts(operation):
+    x, y = normal(2, 4099, 131, dtype="d"), normal(2, 4099, 131, dtype="d", seed=1)  # just over 8 MB
+    whole, parts = operation(x, y), np.stack(list(map(operation, x, y)))
+    if whole.ndim:
+        assert_array_equal(whole, parts)
+    else:
+        assert_allclose(whole, parts.mean(), 1e-14)
+
+
 def test_long_sums_stay_accurate():
     tenths, zeros = (np.broadcast_to(np.float32(value), 41_943_040) for value in (0.1, 0))
     assert F.l1_loss(tenths, zeros) == pytest.approx(0.1, rel=1e-6)

@@ -12,6 +12,16 @@
 /* What idle lanes hold: nothing that sends a logarithm or a power down its slow path. */
 #define PADDING 1
 
+/* A kernel that streams from memory asks for this many elements at a time, this many bytes ahead. */
+#define PREFETCH_SPAN 128
+#define PREFETCH_DISTANCE 3072
+
+/* A prefetch reads nothing and cannot fault, so it may pass the array's end. */
+PB_INLINE void pb_prefetch(const real *place, int64_t count) {
+    for (int64_t i = 0; i < count; i += 64 / (int64_t)sizeof(real))
+        __builtin_prefetch((const void *)((uintptr_t)(place + i) + PREFETCH_DISTANCE));
+}
+
 /* Running sums that take turns, so that an addition never waits for the one before it. */
 typedef struct {
     vec next, second, third, last;
