@@ -37,14 +37,30 @@ PB_INLINE double centered_sum(const real *x, real center, int64_t count) {
     return total;
 }
 
+/* Adds the sums of x - center and of its square to `sum` and `squares`. */
+PB_INLINE void add_centered(const real *x, real center, int64_t count, double *sum, double *squares) {
+    const vec shift = v_set(center);
+    for (int64_t start = 0; start < count; start += CHUNK) {
+        const int64_t stop = i_min(start + CHUNK, count);
+        vec offsets = v_zero(), squared = v_zero();
+        for (int64_t i = start; i < stop; i += LANES) {
+            const vec offset = v_load_n(x + i, stop - i, center) - shift;
+            offsets = offsets + offset, squared = v_fma(offset, offset, squared);
+        }
+        *sum += v_sum(offsets), *squares += v_sum(squared);
+    }
+}
+
 /* Mean and biased variance of `runs` runs of `width` elements that start `stride` apart. */
 PB_INLINE void moments_of(const real *x, int64_t runs, int64_t stride, int64_t width, real *mean, real *variance) {
     const double count = (double)runs * (double)width;
     const real first = r_abs(x[0]) < (real)1e18 ? x[0] : 0;
-    double sum = 0, squares = 0;
+    double sum = 0, residue = 0, squares = 0;
     for (int64_t run = 0; run < runs; run++) sum += centered_sum(x + run * stride, first, width);
-    *mean = (real)(first + sum / count);
-    for (int64_t run = 0; run < runs; run++) squares += centered_dot(x + run * stride, *mean, NULL, width);
+    const real estimate = (real)(first + sum / count);
+    for (int64_t run = 0; run < runs; run++) add_centered(x + run * stride, estimate, width, &residue, &squares);
+    /* If the first element is an outlier, the estimate has its rounding error, which the residue takes out. */
+    *mean = isfinite(residue) ? (real)(estimate + residue / count) : estimate;
     *variance = (real)(squares / count);
 }
 
