@@ -86,3 +86,8 @@ def test_bad_lengths_are_refused(lengths, cause):
 def test_batch_sizes_that_do_not_fit_the_data_are_refused():
     with pytest.raises(RuntimeError, match="add up to the 5 rows"):
         nn.RNN(3, 4)(rnn.PackedSequence(PADDED[0], np.array([4, 4])))
+
+
+def test_a_recurrent_layer_names_its_mode():
+    layers = nn.RNN(2, 3), nn.RNN(2, 3, nonlinearity="relu"), nn.LSTM(2, 3), nn.GRU(2, 3)
+    assert [layer.mode for layer in layers] == ["RNN_TANH", "RNN_RELU", "LSTM", "GRU"]

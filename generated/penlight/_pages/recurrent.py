@@ -143,6 +143,11 @@ class RNNImplBase(RNNImplCloneable):
         return
 
     @property
+    def _nn_mode(self) -> str:
+        options = self._read()
+        return "RNN_" + options.nonlinearity.upper()
+
+    @property
     def _nn_all_weights(self) -> list[list[TensorOrArray]]:
         options = self._read()
         return recurrent_routines.layer_weights(cpp.nn_view(self), options.num_layers, options.bidirectional)
@@ -340,6 +345,11 @@ class LSTMImplBase(LSTMImplCloneable):
         return
 
     @property
+    def _nn_mode(self) -> str:
+        self._check()
+        return "LSTM"
+
+    @property
     def _nn_all_weights(self) -> list[list[TensorOrArray]]:
         options = self._read()
         return recurrent_routines.layer_weights(cpp.nn_view(self), options.num_layers, options.bidirectional)
@@ -535,6 +545,11 @@ class GRUImplBase(GRUImplCloneable):
         """Does nothing, as in PyTorch on a CPU."""
         self._check()
         return
+
+    @property
+    def _nn_mode(self) -> str:
+        self._check()
+        return "GRU"
 
     @property
     def _nn_all_weights(self) -> list[list[TensorOrArray]]:

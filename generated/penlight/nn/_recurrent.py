@@ -77,6 +77,10 @@ class RNN(RNNBase):
         return
 
     @property
+    def mode(self) -> str:
+        return "RNN_" + self.nonlinearity.upper()
+
+    @property
     def all_weights(self) -> list[list[TensorOrArray]]:
         return recurrent_routines.layer_weights(self, self.num_layers, self.bidirectional)
 
@@ -148,6 +152,10 @@ class LSTM(RNNBase):
         return
 
     @property
+    def mode(self) -> str:
+        return "LSTM"
+
+    @property
     def all_weights(self) -> list[list[TensorOrArray]]:
         return recurrent_routines.layer_weights(self, self.num_layers, self.bidirectional)
 
@@ -213,6 +221,10 @@ class GRU(RNNBase):
     def flatten_parameters(self) -> None:
         """Does nothing, as in PyTorch on a CPU."""
         return
+
+    @property
+    def mode(self) -> str:
+        return "GRU"
 
     @property
     def all_weights(self) -> list[list[TensorOrArray]]:
