@@ -28,8 +28,10 @@ class Measurement:
     elements: int
     backward: bool
     seconds: dict[str, float]
-    """By contender, and empty if penlight's result is not eager's. `limit` is the time that memory needs for the same bytes."""
+    """By contender, and empty if penlight's result is not eager's."""
     peak_bytes: dict[str, int]
+    share_of_limit: float | None = None
+    """The time that memory needs for the same bytes, over penlight's."""
 
 
 def measure(
@@ -50,10 +52,13 @@ def measure(
             for who, call in calls.items()
             if largest
         }
+        seconds, share = best_times(calls, max(2, rounds // 2) if largest else rounds), None
         if largest and workload.cheap and not backward:
-            calls["limit"] = _bandwidth_limit(inputs, writes=groups[name] == "activations")
-        seconds = best_times(calls, max(2, rounds // 2) if largest else rounds)
-        yield Measurement(name, groups[name], size, backward, seconds, peaks)
+            # These two are quick and close, so they get more turns than the slow peers can afford.
+            limit = _bandwidth_limit(inputs, writes=groups[name] == "activations")
+            pair = best_times({"penlight": calls["penlight"], "limit": limit}, 5 * rounds)
+            share = pair["limit"] / pair["penlight"]
+        yield Measurement(name, groups[name], size, backward, seconds, peaks, share)
 
 
 def _contenders(

@@ -105,7 +105,7 @@ def _pairs(title: str, peer: str, seconds: dict[str, dict[str, float]]) -> str:
 def markdown(results: dict[str, Any]) -> str:
     rows: list[Row] = results.get("operations", [])
     slow = (row for row in rows if (ratio(row, "best") or 1) < 0.9)
-    limited = (row for row in rows if "limit" in row["seconds"])
+    limited = (row for row in rows if row["share_of_limit"])
     tables = [
         f"Measured on {results['setting']}.\n",
         _table("Geometric means", ["work", "elements", *_PEERS.values()], _summary(rows)),
@@ -125,10 +125,7 @@ def markdown(results: dict[str, Any]) -> str:
         _table(
             "Cheap operations on the largest input",
             ["module", "share of the bandwidth limit"],
-            (
-                [row["module"], f"{row['seconds']['limit'] / row['seconds']['penlight']:.0%}"]
-                for row in limited
-            ),
+            ([row["module"], f"{row['share_of_limit']:.0%}"] for row in limited),
         ),
         _table(
             "Mean peak memory on the largest input, in MB",

@@ -25,9 +25,9 @@ def test_each_module_runs_and_agrees_with_its_numpy_form(name):
         np.testing.assert_allclose(result, expected, rtol=1e-4, atol=1e-6)
 
 
-def test_ratios_are_against_the_fastest_peer_and_never_the_limit():
+def test_ratios_are_against_the_fastest_peer():
     rows = [
-        {"seconds": {"penlight": 1.0, "eager": 8.0, "compile": 2.0, "limit": 0.5}},
+        {"seconds": {"penlight": 1.0, "eager": 8.0, "compile": 2.0}},
         {"seconds": {"penlight": 2.0, "eager": 1.0}},
     ]
     assert [report.mean_ratio(rows, peer) for peer in ("eager", "best", "numpy")] == pytest.approx(
