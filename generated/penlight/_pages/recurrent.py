@@ -145,7 +145,7 @@ class RNNImplBase(RNNImplCloneable):
     @property
     def _nn_mode(self) -> str:
         options = self._read()
-        return "RNN_" + options.nonlinearity.upper()
+        return f"RNN_{options.nonlinearity.upper()}"
 
     @property
     def _nn_all_weights(self) -> list[list[TensorOrArray]]:
@@ -178,7 +178,7 @@ class RNNImplBase(RNNImplCloneable):
 
     def _derive(self) -> dict[str, Any]:
         options = self._read()
-        return {"mode": "RNN_" + options.nonlinearity.upper()}
+        return {"mode": f"RNN_{options.nonlinearity.upper()}"}
 
     def _reset(self) -> None:
         options = self._read()

@@ -78,7 +78,7 @@ class RNN(RNNBase):
 
     @property
     def mode(self) -> str:
-        return "RNN_" + self.nonlinearity.upper()
+        return f"RNN_{self.nonlinearity.upper()}"
 
     @property
     def all_weights(self) -> list[list[TensorOrArray]]:
