@@ -98,6 +98,16 @@ def test_margin_losses_of_an_empty_batch(loss):
     assert np.isnan(loss(normal(0, 3), target))
 
 
+def test_a_batch_long_enough_to_be_prefetched_skips_and_refuses_as_any_other():
+    scores, target = normal(70_000, 3), np.arange(70_000) % 3
+    target[::7] = -100
+    expected = np.where(target < 0, 0, -scores[np.arange(70_000), target % 3])
+    np.testing.assert_array_equal(functional.nll_loss(scores, target, reduction="none"), expected)
+    target[-1] = 2**62
+    with pytest.raises(IndexError, match="target"):
+        functional.nll_loss(scores, target)
+
+
 def test_ctc_refuses_labels_outside_the_classes_but_not_in_the_padding():
     log_probs = np.log(np.full((2, 1, 3), 1 / 3))
     assert functional.ctc_loss(log_probs, [[1, -7]], [2], [1]) == pytest.approx(np.log(3))

@@ -108,7 +108,7 @@ PB_INLINE vec line_log_sum(Line line, const real *x, vec peak) {
 enum { NEGATIVE_LOG_LIKELIHOOD, CROSS_ENTROPY, SOFT_CROSS_ENTROPY, MARGIN, SQUARED_MARGIN, MULTILABEL_MARGIN };
 enum { NONE, MEAN, SUM };
 enum { BAD_TARGET = 1 };
-enum { MAX_BLOCKS = 128, BLOCK_WORK = 4096 };
+enum { MAX_BLOCKS = 128, BLOCK_WORK = 4096, PREFETCHED_ITEMS = 65536 };
 
 typedef struct {
     double loss, weight;
@@ -157,6 +157,27 @@ PB_INLINE int likelihood(const Loss *c, int64_t position, Total *total) {
     const real weight = weight_of(c, label);
     add_loss(c, total, position, -weight * c->scores[first_score(c, position) + label * c->inner], weight);
     return 0;
+}
+
+/* Each position reads one score from a cache line of its own, in an order that the processor cannot foresee. */
+PB_INLINE void prefetch_score(const Loss *c, int64_t position) {
+    if (position >= c->items || !is_class(c, c->target[position])) return;
+    __builtin_prefetch(c->scores + first_score(c, position) + c->target[position] * c->inner);
+}
+
+/* Apart from the other losses' loops, so that this short one keeps its values in registers. */
+__attribute__((noinline)) static int likelihoods(const Loss *shared, int64_t begin, int64_t end, Total *result) {
+    const Loss copy = *shared, *c = &copy;
+    Total total = {0, 0};
+    int code = 0;
+    if (c->items >= PREFETCHED_ITEMS)
+        for (int64_t i = begin; i < end; i++) prefetch_score(c, i + 32), code |= likelihood(c, i, &total);
+    else if (c->inner == 1 && !c->weight && !c->losses) /* the same loop, which the compiler can then shorten */
+        for (int64_t i = begin; i < end; i++) code |= likelihood(c, i, &total);
+    else
+        for (int64_t i = begin; i < end; i++) code |= likelihood(c, i, &total);
+    *result = total;
+    return code;
 }
 
 /* Here an item is all the positions of one sample. */
@@ -357,9 +378,7 @@ static int forward_items(const Loss *shared, int64_t begin, int64_t end, Total *
     Total total = {0, 0};
     int code = 0;
     switch (c->kind) {
-    case NEGATIVE_LOG_LIKELIHOOD:
-        for (int64_t i = begin; i < end; i++) code |= likelihood(c, i, &total);
-        break;
+    case NEGATIVE_LOG_LIKELIHOOD: return likelihoods(shared, begin, end, result);
     case CROSS_ENTROPY: EACH_LINE(c->classes, c->inner, begin, end, code |= cross_entropy(c, line, &total)) break;
     case SOFT_CROSS_ENTROPY: EACH_LINE(c->classes, c->inner, begin, end, soft_cross_entropy(c, line, &total)) break;
     case MARGIN:
