@@ -143,11 +143,6 @@ class RNNImplBase(RNNImplCloneable):
         return
 
     @property
-    def _nn_mode(self) -> str:
-        options = self._read()
-        return f"RNN_{options.nonlinearity.upper()}"
-
-    @property
     def _nn_all_weights(self) -> list[list[TensorOrArray]]:
         options = self._read()
         return recurrent_routines.layer_weights(cpp.nn_view(self), options.num_layers, options.bidirectional)
@@ -188,6 +183,7 @@ class RNNImplBase(RNNImplCloneable):
             raise ValueError(
                 f"hidden_size and num_layers must be positive, got {options.hidden_size} and {options.num_layers}"
             )
+        self._attributes["mode"] = f"RNN_{options.nonlinearity.upper()}"
         recurrent_routines.add_layers(
             cpp.nn_view(self),
             options.nonlinearity,
@@ -345,11 +341,6 @@ class LSTMImplBase(LSTMImplCloneable):
         return
 
     @property
-    def _nn_mode(self) -> str:
-        self._check()
-        return "LSTM"
-
-    @property
     def _nn_all_weights(self) -> list[list[TensorOrArray]]:
         options = self._read()
         return recurrent_routines.layer_weights(cpp.nn_view(self), options.num_layers, options.bidirectional)
@@ -389,6 +380,7 @@ class LSTMImplBase(LSTMImplCloneable):
             raise ValueError(
                 f"hidden_size and num_layers must be positive, got {options.hidden_size} and {options.num_layers}"
             )
+        self._attributes["mode"] = "LSTM"
         recurrent_routines.add_layers(
             cpp.nn_view(self),
             "lstm",
@@ -547,11 +539,6 @@ class GRUImplBase(GRUImplCloneable):
         return
 
     @property
-    def _nn_mode(self) -> str:
-        self._check()
-        return "GRU"
-
-    @property
     def _nn_all_weights(self) -> list[list[TensorOrArray]]:
         options = self._read()
         return recurrent_routines.layer_weights(cpp.nn_view(self), options.num_layers, options.bidirectional)
@@ -591,6 +578,7 @@ class GRUImplBase(GRUImplCloneable):
             raise ValueError(
                 f"hidden_size and num_layers must be positive, got {options.hidden_size} and {options.num_layers}"
             )
+        self._attributes["mode"] = "GRU"
         recurrent_routines.add_layers(
             cpp.nn_view(self),
             "gru",

@@ -52,6 +52,7 @@ class RNN(RNNBase):
         self.batch_first = batch_first
         self.dropout = dropout
         self.bidirectional = bidirectional
+        self.mode = f"RNN_{nonlinearity.upper()}"
         recurrent_routines.add_layers(
             self, nonlinearity, input_size, hidden_size, num_layers, bias, bidirectional, 0, dtype
         )
@@ -75,10 +76,6 @@ class RNN(RNNBase):
     def flatten_parameters(self) -> None:
         """Does nothing, as in PyTorch on a CPU."""
         return
-
-    @property
-    def mode(self) -> str:
-        return f"RNN_{self.nonlinearity.upper()}"
 
     @property
     def all_weights(self) -> list[list[TensorOrArray]]:
@@ -125,6 +122,7 @@ class LSTM(RNNBase):
         self.dropout = dropout
         self.bidirectional = bidirectional
         self.proj_size = proj_size
+        self.mode = "LSTM"
         recurrent_routines.add_layers(
             self, "lstm", input_size, hidden_size, num_layers, bias, bidirectional, proj_size, dtype
         )
@@ -150,10 +148,6 @@ class LSTM(RNNBase):
     def flatten_parameters(self) -> None:
         """Does nothing, as in PyTorch on a CPU."""
         return
-
-    @property
-    def mode(self) -> str:
-        return "LSTM"
 
     @property
     def all_weights(self) -> list[list[TensorOrArray]]:
@@ -198,6 +192,7 @@ class GRU(RNNBase):
         self.batch_first = batch_first
         self.dropout = dropout
         self.bidirectional = bidirectional
+        self.mode = "GRU"
         recurrent_routines.add_layers(
             self, "gru", input_size, hidden_size, num_layers, bias, bidirectional, 0, dtype
         )
@@ -221,10 +216,6 @@ class GRU(RNNBase):
     def flatten_parameters(self) -> None:
         """Does nothing, as in PyTorch on a CPU."""
         return
-
-    @property
-    def mode(self) -> str:
-        return "GRU"
 
     @property
     def all_weights(self) -> list[list[TensorOrArray]]:
