@@ -11,6 +11,9 @@ from .kernels import dense
 from .tensor import Tensor
 from .tensor.core import native_array
 
+REDUCTION_CODES = {"none": 0, "mean": 1, "sum": 2}
+"""A loss's reduction, as its kernel takes it."""
+
 
 def array_of(tensor: Tensor, name: str) -> Array:
     if not isinstance(tensor, Tensor):

@@ -8,7 +8,7 @@
 /* Lanes are added into a double this often, which keeps float sums accurate over long runs. */
 enum { CHUNK = 64 * LANES };
 
-/* The sum of a * (x - center), where `a` is `factors`, or x - center itself if that is NULL. */
+/* The sum of factors * (x - center). */
 PB_INLINE double centered_dot(const real *x, real center, const real *factors, int64_t count) {
     const vec shift = v_set(center);
     double total = 0;
@@ -17,7 +17,7 @@ PB_INLINE double centered_dot(const real *x, real center, const real *factors, i
         vec sum = v_zero();
         for (int64_t i = start; i < stop; i += LANES) {
             vec offset = v_load_n(x + i, stop - i, center) - shift;
-            sum = v_fma(factors ? v_load_n(factors + i, stop - i, 0) : offset, offset, sum);
+            sum = v_fma(v_load_n(factors + i, stop - i, 0), offset, sum);
         }
         total += v_sum(sum);
     }
@@ -119,7 +119,7 @@ KERNEL void normalize_rows(const real *input, const real *weight, const real *bi
         const real *x = input + row * width;
         real mean = 0, variance;
         if (centered) moments_of(x, 1, 0, width, &mean, &variance);
-        else variance = (real)(centered_dot(x, 0, NULL, width) / (double)width);
+        else variance = (real)(centered_dot(x, 0, x, width) / (double)width);
         statistics[2 * row] = mean;
         statistics[2 * row + 1] = 1 / r_sqrt((real)(variance + eps));
         const vec center = v_set(mean), scale = v_set(statistics[2 * row + 1]);

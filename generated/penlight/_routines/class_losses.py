@@ -13,13 +13,12 @@ from pagebind_runtime.autograd import Gradients, Needs, needs_grad, record
 from pagebind_runtime.boundary import TensorLike
 from pagebind_runtime.dtypes import Array
 from pagebind_runtime.kernels import dense, empty, load
-from pagebind_runtime.operands import integers, unconverted, unconverted_reals
+from pagebind_runtime.operands import REDUCTION_CODES, integers, unconverted, unconverted_reals
 from pagebind_runtime.quiet import quiet
 from pagebind_runtime.tensor import Tensor, wrap
 
 _kernels = load(__package__, "class_losses")
 _LIKELIHOOD, _CROSS_ENTROPY, _SOFT_CROSS_ENTROPY, _MARGIN, _SQUARED_MARGIN, _MULTILABEL_MARGIN = range(6)
-_REDUCTIONS = {"none": 0, "mean": 1, "sum": 2}
 _INT64 = np.dtype(np.int64)
 
 
@@ -160,7 +159,7 @@ def _loss(
         output,
         saved,
         kind,
-        _REDUCTIONS[reduction],
+        REDUCTION_CODES[reduction],
         outer,
         classes,
         inner,
@@ -170,7 +169,7 @@ def _loss(
         raise _bad_target(kind, t, classes, ignored)
     if saved is None:
         return wrap(output) if has_tensors else output
-    settings = _Settings(kind, _REDUCTIONS[reduction], outer, classes, inner, ignored, amount)
+    settings = _Settings(kind, REDUCTION_CODES[reduction], outer, classes, inner, ignored, amount)
     return _recorded(output, (input, target, weight), x, labels, shares, w, saved, settings)
 
 

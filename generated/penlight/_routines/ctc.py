@@ -12,12 +12,11 @@ from pagebind_runtime.autograd import Gradients, Needs, needs_grad, record
 from pagebind_runtime.boundary import TensorLike
 from pagebind_runtime.dtypes import Array
 from pagebind_runtime.kernels import dense, empty, load
-from pagebind_runtime.operands import unconverted, unconverted_reals
+from pagebind_runtime.operands import REDUCTION_CODES, unconverted, unconverted_reals
 from pagebind_runtime.quiet import quiet
 from pagebind_runtime.tensor import Tensor
 
 _kernels = load(__package__, "ctc")
-_REDUCTIONS = {"none": 0, "mean": 1, "sum": 2}
 _INT64 = np.dtype(np.int64)
 
 
@@ -31,7 +30,7 @@ def alignment_loss(
     zero_infinity: bool,
 ) -> TensorOrArray:
     x = unconverted_reals(log_probs, "log_probs")
-    shape, dtype, kind = x.shape, x.dtype, _REDUCTIONS[reduction]
+    shape, dtype, kind = x.shape, x.dtype, REDUCTION_CODES[reduction]
     if len(shape) not in (2, 3) or not x.size:
         raise RuntimeError(
             f"log_probs must be (time, batch, classes) or (time, classes) and not empty, got {list(shape)}"

@@ -31,6 +31,7 @@ class Halved(Variant):
     def finish(self, output: Array, value: Tensor, *args: Any) -> Tensor:
         """Records a call on a Tensor whose `output` is computed."""
         whole, kept = value._data, output if self.saves_output else None
+        scalars = self._numbers(args[: len(self.scalars)])
 
         def backward(grad: Array, needs: tuple[bool, ...]) -> list[Array | None]:
             assert self.backward is not None
@@ -39,7 +40,6 @@ class Halved(Variant):
             self.backward.launch(grad.itemsize == 8, grad.shape, operands, scalars)
             return [gradient]
 
-        scalars = self._numbers(args[: len(self.scalars)]) if self.scalars else ()
         return record(output, (value,), backward, (value,), self.saves_output)
 
     def _split(self, whole: Array, args: tuple[Any, ...]) -> tuple[Array, Array]:

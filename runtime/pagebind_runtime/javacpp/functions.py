@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..boundary import like_inputs
+from ..integers import holds_integers
 from ..tensor import Tensor
 from .options import Options
 from .overloads import expected
@@ -33,10 +34,6 @@ def _plain(value: Any) -> Any:
     return tuple(value) if isinstance(value, Primitive) else value
 
 
-def _holds_integers(value: Any) -> bool:
-    return np.asarray(value._data if isinstance(value, Tensor) else value).dtype.kind in "iu"
-
-
 def from_aten(
     args: tuple[Any, ...], kwargs: dict[str, Any], names: tuple[str, ...], required: int
 ) -> tuple[tuple[Any, ...], dict[str, Any]]:
@@ -52,7 +49,7 @@ def from_aten(
             raise ValueError(f"reduction must be 0 (none), 1 (mean) or 2 (sum), got {reduction}")
         named["reduction"] = _REDUCTIONS[reduction]
     if "indices" in named:
-        if not _holds_integers(named["indices"]):
+        if not holds_integers(named["indices"]):
             return args, kwargs
         named["input"] = named.pop("indices")
     if named.get("padding_idx") == -1:  # ATen's spelling of none, not the last row
