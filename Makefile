@@ -18,8 +18,8 @@ build: $(VENV)/.installed
 
 # The pages and the record that are made from the specs. Recording needs PyTorch.
 references: build
-	$(BIN)/python -m pagebind.verify.differences > docs/differences.md
-	$(BIN)/python -m pagebind.module_table > docs/modules.md
+	$(BIN)/python -m pagebind.backends.kernels.manual.differences > docs/differences.md
+	$(BIN)/python -m pagebind.backends.kernels.manual.modules > docs/modules.md
 	PYTHONPATH=tests $(BIN)/python -m support.recording
 
 lint: $(VENV)/.installed

@@ -15,7 +15,7 @@ class CompileExtensions(BuildHookInterface):
         sys.path[:0] = [str(root / "generator"), str(root / "runtime")]
         from pagebind.build import build_package, build_runtime
         from pagebind.build.toolchain import Toolchain
-        from pagebind.diagnostics import InputError
+        from pagebind.model.diagnostics import InputError
 
         # An editable install reads everything from the checkout, so it must hold no copy that could go stale.
         self._scratch = tempfile.TemporaryDirectory()
@@ -31,7 +31,7 @@ class CompileExtensions(BuildHookInterface):
         build_data["pure_python"] = False
         build_data["tag"] = "cp311-abi3-" + sysconfig.get_platform().replace("-", "_").replace(".", "_")
         build_data["force_include"] |= {
-            str(runtime): f"pagebind_runtime/{runtime.name}",
+            str(runtime): f"pagebind_runtime/compute/{runtime.name}",
             str(kernels): f"penlight/{kernels.name}",
             str(root / "specs"): "pagebind/_specs",
             str(root / "templates"): "pagebind/_templates",

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pagebind_runtime
 import penlight
-from pagebind.locations import Locations
+from pagebind.project.locations import Locations
 
 _FIRST_CALL = """
 import time, numpy
@@ -44,7 +44,7 @@ def generator() -> dict[str, float]:
     """Seconds for `generate` into an empty folder with an empty cache, and after one formula changes."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        activations = (Locations.find().specs / "semantics" / "activation.toml").read_text()
+        activations = (Locations.find().specs / "pytorch/semantics/activation.toml").read_text()
         changed = activations.replace("clamp(input, 0, 6)", "clamp(input, 0, 7)")
         assert changed != activations
         (folder / "specs").mkdir()

@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pagebind.inputs import Inputs
-from pagebind.locations import Locations
+from pagebind.backends.torch_api.specs import Specs
+from pagebind.project.inputs import Inputs
+from pagebind.project.locations import Locations
 
 Array = NDArray[Any]
 ROW = 128
@@ -40,7 +41,7 @@ class Workload:
 
 def modules() -> dict[str, str]:
     """Each activation, loss and distance in the specs, with its group."""
-    entries = Inputs(Locations.find()).semantics.modules.values()
+    entries = Specs(Inputs(Locations.find())).semantics.modules.values()
     return {entry.name: GROUPS[entry.family] for entry in entries if entry.family in GROUPS}
 
 

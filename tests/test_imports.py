@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-STAGES = ["read", "classify", "bind", "emit", "build"]
+STAGES = ["read", "classify", "backends", "emit", "build"]
 HEAVY = {"pagebind", "jinja2", "bs4", "lxml", "click", "torch"}
 
 

@@ -2,9 +2,9 @@
 
 import re
 
-from pagebind.inputs import Inputs
-from pagebind.locations import Locations
-from pagebind.module_table import modules_page
+from pagebind.backends.kernels.manual.modules import modules_page
+from pagebind.project.inputs import Inputs
+from pagebind.project.locations import Locations
 
 
 def anchors(page):

@@ -9,7 +9,9 @@ from typing import Any
 import mpmath as mp
 import numpy as np
 
-HEADER = Path(__file__).parent.parent / "runtime/pagebind_runtime/native/include/pagebind/polynomials.h"
+HEADER = (
+    Path(__file__).parent.parent / "runtime/pagebind_runtime/compute/native/include/pagebind/polynomials.h"
+)
 GRID_POINTS = 400
 Function = Callable[[Any], Any]
 

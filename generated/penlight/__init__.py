@@ -8,76 +8,19 @@ from typing import TYPE_CHECKING
 from pagebind_runtime import require_abi
 from pagebind_runtime.lazy import lazy_exports
 
-require_abi(1, __name__)
+require_abi(2, __name__)
 
 if TYPE_CHECKING:
-    from pagebind_runtime.backends import (
-        set_float32_matmul_precision as set_float32_matmul_precision,
-        use_deterministic_algorithms as use_deterministic_algorithms,
-    )
-    from pagebind_runtime.javacpp.dicts import StringVector as StringVector
-    from pagebind_runtime.javacpp.handles import (
-        AnyModule as AnyModule,
-        AnyValue as AnyValue,
-        StringAnyModuleDict as StringAnyModuleDict,
-    )
-    from pagebind_runtime.javacpp.module import Module as Module
-    from pagebind_runtime.javacpp.optimizers import (
-        LRScheduler as LRScheduler,
-        Optimizer as Optimizer,
-        OptimizerOptions as OptimizerOptions,
-        OptimizerParamGroup as OptimizerParamGroup,
-        OptimizerParamGroupVector as OptimizerParamGroupVector,
-    )
-    from pagebind_runtime.javacpp.packed import PackedSequence as PackedSequence
-    from pagebind_runtime.javacpp.public import (
-        AnyModuleVector as AnyModuleVector,
-        BoolPointer as BoolPointer,
-        BytePointer as BytePointer,
-        Device as Device,
-        DoublePointer as DoublePointer,
-        DoubleVector as DoubleVector,
-        FloatPointer as FloatPointer,
-        InputArchive as InputArchive,
-        IntPointer as IntPointer,
-        LongArrayRef as LongArrayRef,
-        LongPointer as LongPointer,
-        NoGradGuard as NoGradGuard,
-        OutputArchive as OutputArchive,
-        Pointer as Pointer,
-        Scalar as Scalar,
-        ScalarType as ScalarType,
-        ShortPointer as ShortPointer,
-        StringSharedModuleDictItem as StringSharedModuleDictItem,
-        kBool as kBool,
-        kByte as kByte,
-        kChar as kChar,
-        kCPU as kCPU,
-        kCUDA as kCUDA,
-        kDouble as kDouble,
-        kFloat as kFloat,
-        kHalf as kHalf,
-        kInt as kInt,
-        kLong as kLong,
-        kShort as kShort,
-        pack_padded_sequence as pack_padded_sequence,
-        pad_packed_sequence as pad_packed_sequence,
-    )
-    from pagebind_runtime.javacpp.standard import (
-        DeviceOptional as DeviceOptional,
-        LongVector as LongVector,
-        SharedModuleVector as SharedModuleVector,
-        StringSharedModuleDict as StringSharedModuleDict,
-        StringSharedModuleVector as StringSharedModuleVector,
-        StringTensorDict as StringTensorDict,
-        StringTensorDictItem as StringTensorDictItem,
-        TensorVector as TensorVector,
-    )
-    from pagebind_runtime.kernels import (
+    from pagebind_runtime.compute.kernels import (
         get_num_threads as get_num_threads,
         set_num_threads as set_num_threads,
     )
-    from pagebind_runtime.namespace import (
+    from pagebind_runtime.javacpp.dicts import StringVector as StringVector
+    from pagebind_runtime.torch.backends import (
+        set_float32_matmul_precision as set_float32_matmul_precision,
+        use_deterministic_algorithms as use_deterministic_algorithms,
+    )
+    from pagebind_runtime.torch.namespace import (
         BoolTensor as BoolTensor,
         ByteTensor as ByteTensor,
         DoubleTensor as DoubleTensor,
@@ -357,6 +300,63 @@ if TYPE_CHECKING:
         xlogy as xlogy,
         zeros as zeros,
         zeros_like as zeros_like,
+    )
+    from pagebind_runtime.torch.pages.handles import (
+        AnyModule as AnyModule,
+        AnyValue as AnyValue,
+        StringAnyModuleDict as StringAnyModuleDict,
+    )
+    from pagebind_runtime.torch.pages.module import Module as Module
+    from pagebind_runtime.torch.pages.optimizers import (
+        LRScheduler as LRScheduler,
+        Optimizer as Optimizer,
+        OptimizerOptions as OptimizerOptions,
+        OptimizerParamGroup as OptimizerParamGroup,
+        OptimizerParamGroupVector as OptimizerParamGroupVector,
+    )
+    from pagebind_runtime.torch.pages.packed import PackedSequence as PackedSequence
+    from pagebind_runtime.torch.pages.public import (
+        AnyModuleVector as AnyModuleVector,
+        BoolPointer as BoolPointer,
+        BytePointer as BytePointer,
+        Device as Device,
+        DoublePointer as DoublePointer,
+        DoubleVector as DoubleVector,
+        FloatPointer as FloatPointer,
+        InputArchive as InputArchive,
+        IntPointer as IntPointer,
+        LongArrayRef as LongArrayRef,
+        LongPointer as LongPointer,
+        NoGradGuard as NoGradGuard,
+        OutputArchive as OutputArchive,
+        Pointer as Pointer,
+        Scalar as Scalar,
+        ScalarType as ScalarType,
+        ShortPointer as ShortPointer,
+        StringSharedModuleDictItem as StringSharedModuleDictItem,
+        kBool as kBool,
+        kByte as kByte,
+        kChar as kChar,
+        kCPU as kCPU,
+        kCUDA as kCUDA,
+        kDouble as kDouble,
+        kFloat as kFloat,
+        kHalf as kHalf,
+        kInt as kInt,
+        kLong as kLong,
+        kShort as kShort,
+        pack_padded_sequence as pack_padded_sequence,
+        pad_packed_sequence as pad_packed_sequence,
+    )
+    from pagebind_runtime.torch.pages.standard import (
+        DeviceOptional as DeviceOptional,
+        LongVector as LongVector,
+        SharedModuleVector as SharedModuleVector,
+        StringSharedModuleDict as StringSharedModuleDict,
+        StringSharedModuleVector as StringSharedModuleVector,
+        StringTensorDict as StringTensorDict,
+        StringTensorDictItem as StringTensorDictItem,
+        TensorVector as TensorVector,
     )
 
     from . import (
@@ -1871,63 +1871,12 @@ else:
                 "TransformerImplCloneable",
                 "TransformerOptions",
             ],
-            "pagebind_runtime.backends": ["set_float32_matmul_precision", "use_deterministic_algorithms"],
+            "pagebind_runtime.compute.kernels": ["get_num_threads", "set_num_threads"],
             "pagebind_runtime.javacpp.dicts": ["StringVector"],
-            "pagebind_runtime.javacpp.handles": ["AnyModule", "AnyValue", "StringAnyModuleDict"],
-            "pagebind_runtime.javacpp.module": ["Module"],
-            "pagebind_runtime.javacpp.optimizers": [
-                "LRScheduler",
-                "Optimizer",
-                "OptimizerOptions",
-                "OptimizerParamGroup",
-                "OptimizerParamGroupVector",
+            "pagebind_runtime.torch.backends": [
+                "set_float32_matmul_precision", "use_deterministic_algorithms"
             ],
-            "pagebind_runtime.javacpp.packed": ["PackedSequence"],
-            "pagebind_runtime.javacpp.public": [
-                "AnyModuleVector",
-                "BoolPointer",
-                "BytePointer",
-                "Device",
-                "DoublePointer",
-                "DoubleVector",
-                "FloatPointer",
-                "InputArchive",
-                "IntPointer",
-                "kBool",
-                "kByte",
-                "kChar",
-                "kCPU",
-                "kCUDA",
-                "kDouble",
-                "kFloat",
-                "kHalf",
-                "kInt",
-                "kLong",
-                "kShort",
-                "LongArrayRef",
-                "LongPointer",
-                "NoGradGuard",
-                "OutputArchive",
-                "pack_padded_sequence",
-                "pad_packed_sequence",
-                "Pointer",
-                "Scalar",
-                "ScalarType",
-                "ShortPointer",
-                "StringSharedModuleDictItem",
-            ],
-            "pagebind_runtime.javacpp.standard": [
-                "DeviceOptional",
-                "LongVector",
-                "SharedModuleVector",
-                "StringSharedModuleDict",
-                "StringSharedModuleVector",
-                "StringTensorDict",
-                "StringTensorDictItem",
-                "TensorVector",
-            ],
-            "pagebind_runtime.kernels": ["get_num_threads", "set_num_threads"],
-            "pagebind_runtime.namespace": [
+            "pagebind_runtime.torch.namespace": [
                 "abs",
                 "absolute",
                 "acos",
@@ -2207,6 +2156,59 @@ else:
                 "xlogy",
                 "zeros",
                 "zeros_like",
+            ],
+            "pagebind_runtime.torch.pages.handles": ["AnyModule", "AnyValue", "StringAnyModuleDict"],
+            "pagebind_runtime.torch.pages.module": ["Module"],
+            "pagebind_runtime.torch.pages.optimizers": [
+                "LRScheduler",
+                "Optimizer",
+                "OptimizerOptions",
+                "OptimizerParamGroup",
+                "OptimizerParamGroupVector",
+            ],
+            "pagebind_runtime.torch.pages.packed": ["PackedSequence"],
+            "pagebind_runtime.torch.pages.public": [
+                "AnyModuleVector",
+                "BoolPointer",
+                "BytePointer",
+                "Device",
+                "DoublePointer",
+                "DoubleVector",
+                "FloatPointer",
+                "InputArchive",
+                "IntPointer",
+                "kBool",
+                "kByte",
+                "kChar",
+                "kCPU",
+                "kCUDA",
+                "kDouble",
+                "kFloat",
+                "kHalf",
+                "kInt",
+                "kLong",
+                "kShort",
+                "LongArrayRef",
+                "LongPointer",
+                "NoGradGuard",
+                "OutputArchive",
+                "pack_padded_sequence",
+                "pad_packed_sequence",
+                "Pointer",
+                "Scalar",
+                "ScalarType",
+                "ShortPointer",
+                "StringSharedModuleDictItem",
+            ],
+            "pagebind_runtime.torch.pages.standard": [
+                "DeviceOptional",
+                "LongVector",
+                "SharedModuleVector",
+                "StringSharedModuleDict",
+                "StringSharedModuleVector",
+                "StringTensorDict",
+                "StringTensorDictItem",
+                "TensorVector",
             ],
         },
         submodules=[

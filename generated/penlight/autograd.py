@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.public_autograd import (
+    from pagebind_runtime.torch.autograd import (
         Function as Function,
         Variable as Variable,
         backward as backward,
@@ -18,7 +18,7 @@ else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
-            "pagebind_runtime.public_autograd": ["backward", "Function", "grad", "Variable"],
+            "pagebind_runtime.torch.autograd": ["backward", "Function", "grad", "Variable"],
         },
         submodules=[],
     )

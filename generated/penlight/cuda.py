@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.cuda import (
+    from pagebind_runtime.torch.cuda import (
         device_count as device_count,
         empty_cache as empty_cache,
         is_available as is_available,
@@ -20,7 +20,7 @@ else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
-            "pagebind_runtime.cuda": [
+            "pagebind_runtime.torch.cuda": [
                 "device_count",
                 "empty_cache",
                 "is_available",

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.distributions import Categorical as Categorical, Normal as Normal
+    from pagebind_runtime.torch.distributions import Categorical as Categorical, Normal as Normal
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
-            "pagebind_runtime.distributions": ["Categorical", "Normal"],
+            "pagebind_runtime.torch.distributions": ["Categorical", "Normal"],
         },
         submodules=[],
     )

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.linalg import norm as norm, vector_norm as vector_norm
+    from pagebind_runtime.torch.linalg import norm as norm, vector_norm as vector_norm
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
-            "pagebind_runtime.linalg": ["norm", "vector_norm"],
+            "pagebind_runtime.torch.linalg": ["norm", "vector_norm"],
         },
         submodules=[],
     )

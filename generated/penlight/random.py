@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.random import (
+    from pagebind_runtime.tensor.random import (
         get_rng_state as get_rng_state,
         initial_seed as initial_seed,
         manual_seed as manual_seed,
@@ -19,7 +19,7 @@ else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
-            "pagebind_runtime.random": [
+            "pagebind_runtime.tensor.random": [
                 "get_rng_state", "initial_seed", "manual_seed", "seed", "set_rng_state"
             ],
         },

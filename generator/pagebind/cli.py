@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from pagebind.diagnostics import InputError
+from pagebind.model.diagnostics import InputError
 
 _MODULES = {
     "generate": "generate",

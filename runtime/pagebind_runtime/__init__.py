@@ -1,6 +1,6 @@
 """Hand-written support for generated packages. Internal: programs import the generated package."""
 
-ABI = 1
+ABI = 2
 
 
 def require_abi(expected: int, package: str) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
-from .limits import missing_name
+from pagebind_runtime.tensor.limits import missing_name
 
 
 def lazy_exports(

@@ -7,8 +7,8 @@ import pytest
 from pagebind.build import build_package
 from pagebind.build.exports import find_kernels
 from pagebind.build.toolchain import Toolchain
-from pagebind.diagnostics import InputError
-from pagebind_runtime import _native, kernels
+from pagebind.model.diagnostics import InputError
+from pagebind_runtime.compute import _native, kernels
 from support.native import load_unit, make_package
 
 UNIT = """

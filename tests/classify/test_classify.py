@@ -3,14 +3,15 @@ from collections import Counter
 import pytest
 
 from pagebind.classify import classify, with_needs
-from pagebind.diagnostics import InputError
+from pagebind.model.diagnostics import InputError
 from pagebind.read import Pages
 from support.releases import api_of, options, page, tag, variant, write
+from support.specs import PROFILE
 
 
 @pytest.fixture(scope="module")
 def api(root):
-    return classify(Pages([root / "specs" / "pages"]).all())
+    return classify(Pages([root / "specs/pytorch/pages"]).all(), PROFILE)
 
 
 def roles(members):
@@ -140,11 +141,11 @@ def test_circular_inheritance_is_an_error(tmp_path):
 
 def needed(path, name):
     pages = Pages([path])
-    return classify(with_needs(pages.select([name]), pages.resolve))
+    return classify(with_needs(pages.select([name]), pages.resolve, PROFILE), PROFILE)
 
 
 def test_a_module_needs_its_bases_options_variants_and_tags(root):
-    names = {cls.name for cls in needed(root / "specs" / "pages", "BCELossImpl")}
+    names = {cls.name for cls in needed(root / "specs/pytorch/pages", "BCELossImpl")}
     assert names >= {
         "BCELossImplCloneable",
         "Module",
@@ -157,7 +158,7 @@ def test_a_module_needs_its_bases_options_variants_and_tags(root):
 
 
 def test_a_container_does_not_need_every_module(root):
-    assert [cls.name for cls in needed(root / "specs" / "pages", "SequentialImpl").of_kind("module")] == [
+    assert [cls.name for cls in needed(root / "specs/pytorch/pages", "SequentialImpl").of_kind("module")] == [
         "SequentialImpl"
     ]
 

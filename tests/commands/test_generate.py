@@ -115,7 +115,7 @@ def test_bad_arguments_get_one_line(generate, tmp_path, arguments, cause):
 
 def test_the_reference_pages_merge_with_the_declaration_pages(root, shared, generate, tmp_path):
     only = ("--only", "BCELoss", "Threshold", "SELU", "TripletMarginLoss", "KLDivLoss", "--no-build")
-    assert generate(*only, "--pages", shared / "pages/text", root / "specs/pages").exit_code == 0
+    assert generate(*only, "--pages", shared / "pages/text", root / "specs/pytorch/pages").exit_code == 0
     generate(*only, out=tmp_path / "plain")
     merged, plain = (
         json.loads((tmp_path / out / "penlight/manifest.json").read_text()) for out in ("out", "plain")
@@ -127,7 +127,7 @@ def test_the_reference_pages_merge_with_the_declaration_pages(root, shared, gene
 def test_the_reference_pages_alone_borrow_just_what_they_need(shared, generate, tmp_path):
     result = generate("--pages", shared / "pages/text", "--package", "five")
     (warning,) = result.stderr.splitlines()
-    assert "come from specs/pages" in warning
+    assert "come from specs/pytorch/pages" in warning
     assert "SELUOptions" in warning
     assert "SELUImpl," not in warning
     script = (

@@ -81,7 +81,7 @@ def test_diff_exits_1_only_for_a_break(tmp_path):
 
 def test_what_lossy_text_leaves_out_is_no_change(shared, root):
     for text in sorted((shared / "pages" / "text").iterdir()):
-        (committed,) = (root / "specs" / "pages").rglob(text.name)
+        (committed,) = (root / "specs/pytorch/pages").rglob(text.name)
         assert run("diff", text, committed).stdout == run("diff", committed, text).stdout == "No changes.\n"
 
 

@@ -82,7 +82,7 @@ def next_release(old, new):
 @pytest.fixture
 def releases(root, tmp_path):
     pages = tmp_path / "pages"
-    assert run("import", root / "specs" / "pages", "--only", *CLASSES, "--out", pages).exit_code == 0
+    assert run("import", root / "specs/pytorch/pages", "--only", *CLASSES, "--out", pages).exit_code == 0
     return pages, next_release(pages, tmp_path / "next")
 
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from pagebind.diagnostics import InputError
+from pagebind.model.diagnostics import InputError
 from support.formulas import rendered
 
 FIRST_LINE = 6

@@ -5,8 +5,8 @@ import zipfile
 
 import pytest
 
-from pagebind.declarations import Type
-from pagebind.diagnostics import InputError
+from pagebind.model.declarations import Type
+from pagebind.model.diagnostics import InputError
 from pagebind.read import Pages, limits
 from pagebind.read.declaration_page import print_page
 from support.javadoc import FIXTURES, copied, declaration_page, html, read
@@ -141,12 +141,12 @@ def test_a_jar_past_a_limit_is_refused(tmp_path, monkeypatch, limit):
 
 
 def test_the_committed_pages_are_as_import_writes_them(root):
-    for path in (root / "specs/pages").rglob("*.txt"):
+    for path in (root / "specs/pytorch/pages").rglob("*.txt"):
         assert print_page(read(path.read_bytes()).declared) == path.read_text()
 
 
 def test_the_committed_pages_hold_the_reference_api(root, shared):
-    pages = Pages([shared / "pages/text", root / "specs/pages"])
+    pages = Pages([shared / "pages/text", root / "specs/pytorch/pages"])
     for line in (shared / "api/pytorch-2.1.2-1.5.10.jsonl").read_text().splitlines():
         facts = json.loads(line)
         [declared] = pages.find(facts["name"])

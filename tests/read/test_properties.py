@@ -2,8 +2,17 @@ import contextlib
 
 from hypothesis import given, settings, strategies as st
 
-from pagebind.declarations import Annotation, Class, Constant, Field, Method, Parameter, Type, TypeParameter
-from pagebind.diagnostics import InputError
+from pagebind.model.declarations import (
+    Annotation,
+    Class,
+    Constant,
+    Field,
+    Method,
+    Parameter,
+    Type,
+    TypeParameter,
+)
+from pagebind.model.diagnostics import InputError
 from pagebind.read.declaration_page import print_page
 from support.javadoc import copied, html, read
 

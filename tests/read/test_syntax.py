@@ -1,6 +1,6 @@
 import pytest
 
-from pagebind.declarations import Constant, Type
+from pagebind.model.declarations import Constant, Type
 from support.javadoc import declaration_page, read, refusal
 
 

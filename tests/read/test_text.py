@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from pagebind.diagnostics import InputError
+from pagebind.model.diagnostics import InputError
 from support.javadoc import RELEASES, copied, html, read, refusal
 
 SCRAPED = """\

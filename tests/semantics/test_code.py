@@ -3,7 +3,7 @@ import ast
 import pytest
 from hypothesis import given, strategies as st
 
-from pagebind.diagnostics import InputError, Position
+from pagebind.model.diagnostics import InputError, Position
 from pagebind.semantics.code import Code, Expression, Scope, Text
 from pagebind.semantics.unparse import quote
 

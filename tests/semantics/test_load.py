@@ -1,6 +1,6 @@
 import pytest
 
-from pagebind.diagnostics import InputError
+from pagebind.model.diagnostics import InputError
 from pagebind.semantics.load import load_semantics
 
 DOUBLE = """format = 1

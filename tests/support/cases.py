@@ -3,18 +3,17 @@
 import functools
 from collections import defaultdict
 
-from pagebind.inputs import Inputs
-from pagebind.locations import Locations
 from pagebind.verify.arguments import Scope, UnmakeableError
 from pagebind.verify.cases import basic_cases
 from pagebind.verify.faces import NnFace
 from pagebind.verify.subjects import subjects_of
+from support.specs import own_specs
 
 
 @functools.cache
 def families():
     """The modules and functions of the committed specs, by family."""
-    semantics = Inputs(Locations.find()).semantics
+    semantics = own_specs().semantics
     found = defaultdict(list)
     for subject in subjects_of(semantics, semantics):
         found[subject.entry.family].append(subject)

@@ -6,19 +6,20 @@ import sys
 import numpy as np
 
 import penlight
-from pagebind.api import Api
-from pagebind.bind.binding import Binding
-from pagebind.bind.operations import bind_operations
+from pagebind.backends.kernels.operations import bind_operations
+from pagebind.backends.torch_api.binding import Binding
 from pagebind.build import build_package
 from pagebind.emit import render
-from pagebind.locations import Locations
-from pagebind.plan import Plan
+from pagebind.model.api import Api
+from pagebind.model.plan import Plan
+from pagebind.project.locations import Locations
 from pagebind.semantics.load import load_semantics
+from support.specs import PROFILE
 
 
 def rendered(path, package="probe"):
     semantics = load_semantics([[path]])
-    binding = Binding(package, "kernels", False, Api(()), semantics, semantics, {}, frozenset())
+    binding = Binding(package, False, Api((), PROFILE), semantics, semantics, {}, frozenset())
     return render(Plan(package, bind_operations(binding).files), Locations.find().templates)
 
 

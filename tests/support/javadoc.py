@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from pagebind.diagnostics import InputError
+from pagebind.model.diagnostics import InputError
 from pagebind.read.layouts import read_page
 
 FIXTURES = Path(__file__).resolve().parent.parent / "read" / "fixtures"

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from pagebind.build import build_package
 from pagebind.build.toolchain import Toolchain
-from pagebind_runtime import kernels
+from pagebind_runtime.compute import kernels
 
 
 def make_package(parent, name, **units):

@@ -4,6 +4,7 @@ import re
 
 from pagebind.classify import classify
 from pagebind.read import Pages
+from support.specs import PROFILE
 
 PACKAGE = "org.bytedeco.pytorch"
 
@@ -53,4 +54,4 @@ def write(folder, pages):
 
 
 def api_of(folder, pages):
-    return classify(Pages([write(folder, pages)]).all())
+    return classify(Pages([write(folder, pages)]).all(), PROFILE)

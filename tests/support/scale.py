@@ -5,10 +5,10 @@ import itertools
 import sys
 from dataclasses import replace
 
-from pagebind.bind import bind
+from pagebind.backends.kernels.plan import plan_kernels
 from pagebind.emit import render
-from pagebind.inputs import Inputs
-from pagebind.locations import Locations
+from pagebind.project.locations import Locations
+from support.specs import own_specs
 
 OPTIONS = """pagebind declaration page, format 1
 package org.bytedeco.pytorch
@@ -65,12 +65,12 @@ def binding_of(folder, *, options=OPTIONS, module=MODULE, semantics=SEMANTICS, p
     specs.mkdir()
     for file, text in {"ScaleOptions.txt": options, "ScaleImpl.txt": module, "scale.toml": semantics}.items():
         (specs / file).write_text(text)
-    return Inputs(Locations.find(), specs=(specs,), only=("ScaleImpl",)).binding(name, page_docs=page_docs)
+    return own_specs(specs=(specs,), only=("ScaleImpl",), page_docs=page_docs).binding(name)
 
 
 def write_package(folder, binding, edit=lambda text: text):
     """Renders the package into `folder`, with `edit` applied to each file, and returns its own folder."""
-    for path, text in render(bind(binding), Locations.find().templates).items():
+    for path, text in render(plan_kernels(binding), Locations.find().templates).items():
         file = folder / binding.package / path
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(edit(text), encoding="utf-8")

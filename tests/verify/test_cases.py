@@ -7,7 +7,7 @@ import signal
 import numpy as np
 import pytest
 
-from pagebind.diagnostics import InputError
+from pagebind.model.diagnostics import InputError
 from pagebind.semantics.load import load_semantics
 from pagebind.verify.cases import THREADING_THRESHOLD, derive_cases
 from pagebind.verify.examine import examine

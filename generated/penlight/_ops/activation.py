@@ -3,12 +3,12 @@
 
 from __future__ import annotations
 
-from pagebind_runtime.arguments import TensorOrArray
-from pagebind_runtime.boundary import TensorLike
-from pagebind_runtime.formula import Backward, Kernel, formula
-from pagebind_runtime.integers import holds_integers, on_integers
-from pagebind_runtime.kernels import load
+from pagebind_runtime.compute.kernels import load
 from pagebind_runtime.tensor import Tensor
+from pagebind_runtime.tensor.arguments import TensorOrArray
+from pagebind_runtime.tensor.boundary import TensorLike
+from pagebind_runtime.tensor.formula import Backward, Kernel, formula
+from pagebind_runtime.tensor.integers import holds_integers, on_integers
 
 _kernels = load(__package__, "activation_formulas")
 

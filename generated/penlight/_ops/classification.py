@@ -3,8 +3,8 @@
 
 from __future__ import annotations
 
-from pagebind_runtime.arguments import Sizes, TensorOrArray, legacy_reduction, not_a_choice
-from pagebind_runtime.boundary import TensorLike, converts_arrays
+from pagebind_runtime.tensor.arguments import Sizes, TensorOrArray, legacy_reduction, not_a_choice
+from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
 
 from .._routines import class_losses as class_losses_routines, ctc as ctc_routines
 

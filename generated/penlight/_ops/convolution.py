@@ -3,8 +3,8 @@
 
 from __future__ import annotations
 
-from pagebind_runtime.arguments import Sizes, TensorOrArray
-from pagebind_runtime.boundary import TensorLike, converts_arrays
+from pagebind_runtime.tensor.arguments import Sizes, TensorOrArray
+from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
 
 from .._routines import convolution as convolution_routines, patches as patches_routines
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 
 import math
 
-from pagebind_runtime.arguments import TensorOrArray
-from pagebind_runtime.boundary import TensorLike, converts_arrays
-from pagebind_runtime.formula import Backward, Kernel, formula
-from pagebind_runtime.kernels import load
+from pagebind_runtime.compute.kernels import load
+from pagebind_runtime.tensor.arguments import TensorOrArray
+from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
+from pagebind_runtime.tensor.formula import Backward, Kernel, formula
 
 _kernels = load(__package__, "distance_formulas")
 

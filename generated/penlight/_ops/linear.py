@@ -3,8 +3,8 @@
 
 from __future__ import annotations
 
-from pagebind_runtime.arguments import TensorOrArray
-from pagebind_runtime.boundary import TensorLike, converts_arrays
+from pagebind_runtime.tensor.arguments import TensorOrArray
+from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
 
 from .._routines import affine as affine_routines
 

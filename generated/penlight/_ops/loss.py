@@ -3,10 +3,10 @@
 
 from __future__ import annotations
 
-from pagebind_runtime.arguments import TensorOrArray, legacy_reduction, not_a_choice
-from pagebind_runtime.boundary import TensorLike
-from pagebind_runtime.formula import Backward, Kernel, formula
-from pagebind_runtime.kernels import load
+from pagebind_runtime.compute.kernels import load
+from pagebind_runtime.tensor.arguments import TensorOrArray, legacy_reduction, not_a_choice
+from pagebind_runtime.tensor.boundary import TensorLike
+from pagebind_runtime.tensor.formula import Backward, Kernel, formula
 
 _kernels = load(__package__, "loss_formulas")
 

@@ -6,10 +6,10 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from pagebind_runtime.arguments import TensorOrArray, legacy_reduction, not_a_choice
-from pagebind_runtime.boundary import TensorLike, converts_arrays
-from pagebind_runtime.formula import Backward, Kernel, formula
-from pagebind_runtime.kernels import load
+from pagebind_runtime.compute.kernels import load
+from pagebind_runtime.tensor.arguments import TensorOrArray, legacy_reduction, not_a_choice
+from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
+from pagebind_runtime.tensor.formula import Backward, Kernel, formula
 
 _kernels = load(__package__, "margin_formulas")
 

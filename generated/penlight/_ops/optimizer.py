@@ -3,9 +3,9 @@
 
 from __future__ import annotations
 
-from pagebind_runtime.boundary import TensorLike
-from pagebind_runtime.formula import Kernel, formula
-from pagebind_runtime.kernels import load
+from pagebind_runtime.compute.kernels import load
+from pagebind_runtime.tensor.boundary import TensorLike
+from pagebind_runtime.tensor.formula import Kernel, formula
 
 _kernels = load(__package__, "optimizer_formulas")
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pagebind_runtime.arguments import TensorOrArray
-from pagebind_runtime.boundary import TensorLike
+from pagebind_runtime.tensor.arguments import TensorOrArray
+from pagebind_runtime.tensor.boundary import TensorLike
 
 from .._routines import padding as padding_routines
 

@@ -6,10 +6,10 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from pagebind_runtime.arguments import Sizes, TensorOrArray, expand_sizes
-from pagebind_runtime.boundary import TensorLike, converts_arrays
-from pagebind_runtime.formula import Backward, Kernel, formula
-from pagebind_runtime.kernels import load
+from pagebind_runtime.compute.kernels import load
+from pagebind_runtime.tensor.arguments import Sizes, TensorOrArray, expand_sizes
+from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
+from pagebind_runtime.tensor.formula import Backward, Kernel, formula
 
 from .._routines import pooling as pooling_routines
 

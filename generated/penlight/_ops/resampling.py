@@ -5,8 +5,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pagebind_runtime.arguments import Sizes, TensorOrArray, not_a_choice
-from pagebind_runtime.boundary import TensorLike, converts_arrays
+from pagebind_runtime.tensor.arguments import Sizes, TensorOrArray, not_a_choice
+from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
 
 from .._routines import grid_sample as grid_sample_routines, resize as resize_routines
 

@@ -6,12 +6,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, overload
 
-from pagebind_runtime import javacpp as cpp
-from pagebind_runtime.arguments import TensorOrArray
-from pagebind_runtime.boundary import TensorLike
-from pagebind_runtime.javacpp.optimizers import OptimizerOptions
-from pagebind_runtime.javacpp.packed import PackedSequence
-from pagebind_runtime.javacpp.standard import LongVector, TensorVector
+from pagebind_runtime.tensor.arguments import TensorOrArray
+from pagebind_runtime.tensor.boundary import TensorLike
+from pagebind_runtime.torch import pages as cpp
+from pagebind_runtime.torch.pages.optimizers import OptimizerOptions
+from pagebind_runtime.torch.pages.packed import PackedSequence
+from pagebind_runtime.torch.pages.standard import LongVector, TensorVector
 
 
 class ASMoutput(cpp.Struct):

@@ -5,12 +5,12 @@ from __future__ import annotations
 
 from typing import Any, overload
 
-from pagebind_runtime import javacpp as cpp
-from pagebind_runtime.arguments import TensorOrArray
-from pagebind_runtime.boundary import TensorLike, accepts_arrays, converts_arrays
-from pagebind_runtime.javacpp.module import Module
-from pagebind_runtime.javacpp.standard import LongVector
-from pagebind_runtime.module import Core
+from pagebind_runtime.tensor.arguments import TensorOrArray
+from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays, converts_arrays
+from pagebind_runtime.torch import pages as cpp
+from pagebind_runtime.torch.module import Core
+from pagebind_runtime.torch.pages.module import Module
+from pagebind_runtime.torch.pages.standard import LongVector
 
 from .._routines import adaptive as adaptive_routines
 from ._common import ASMoutput

@@ -3,15 +3,15 @@
 
 from __future__ import annotations
 
-from pagebind_runtime import javacpp as cpp
-from pagebind_runtime.javacpp.containers import (
+from pagebind_runtime.torch import pages as cpp
+from pagebind_runtime.torch.pages.containers import (
     ModuleDict as _ModuleDict,
     ModuleList as _ModuleList,
     ParameterDict as _ParameterDict,
     ParameterList as _ParameterList,
     Sequential as _Sequential,
 )
-from pagebind_runtime.javacpp.module import Module
+from pagebind_runtime.torch.pages.module import Module
 
 
 class ModuleListImplCloneable(Module):

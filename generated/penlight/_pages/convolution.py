@@ -6,12 +6,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, overload
 
-from pagebind_runtime import javacpp as cpp
-from pagebind_runtime.arguments import Sizes, TensorOrArray, new_parameter
-from pagebind_runtime.boundary import TensorLike, accepts_arrays, converts_arrays
-from pagebind_runtime.javacpp.module import Module
-from pagebind_runtime.module import Core
 from pagebind_runtime.tensor import Tensor
+from pagebind_runtime.tensor.arguments import Sizes, TensorOrArray, new_parameter
+from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays, converts_arrays
+from pagebind_runtime.torch import pages as cpp
+from pagebind_runtime.torch.module import Core
+from pagebind_runtime.torch.pages.module import Module
 
 from .._ops import convolution as convolution_ops
 from .._routines import affine as affine_routines, convolution as convolution_routines

@@ -5,11 +5,11 @@ from __future__ import annotations
 
 from typing import Any, Self, overload
 
-from pagebind_runtime import javacpp as cpp
-from pagebind_runtime.arguments import TensorOrArray
-from pagebind_runtime.boundary import TensorLike, accepts_arrays
-from pagebind_runtime.javacpp.module import Module
-from pagebind_runtime.module import Core
+from pagebind_runtime.tensor.arguments import TensorOrArray
+from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays
+from pagebind_runtime.torch import pages as cpp
+from pagebind_runtime.torch.module import Core
+from pagebind_runtime.torch.pages.module import Module
 
 from .._ops import dropout as dropout_ops
 

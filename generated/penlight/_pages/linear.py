@@ -5,12 +5,12 @@ from __future__ import annotations
 
 from typing import Any, Self, overload
 
-from pagebind_runtime import javacpp as cpp
-from pagebind_runtime.arguments import Device, DType, TensorOrArray, new_parameter
-from pagebind_runtime.boundary import TensorLike
-from pagebind_runtime.javacpp.module import Module
-from pagebind_runtime.module import Core
 from pagebind_runtime.tensor import Tensor
+from pagebind_runtime.tensor.arguments import Device, DType, TensorOrArray, new_parameter
+from pagebind_runtime.tensor.boundary import TensorLike
+from pagebind_runtime.torch import pages as cpp
+from pagebind_runtime.torch.module import Core
+from pagebind_runtime.torch.pages.module import Module
 
 from .._ops import linear as linear_ops
 from .._routines import affine as affine_routines

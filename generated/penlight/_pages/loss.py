@@ -5,12 +5,12 @@ from __future__ import annotations
 
 from typing import Any, overload
 
-from pagebind_runtime import javacpp as cpp
-from pagebind_runtime.arguments import TensorOrArray, new_buffer
-from pagebind_runtime.boundary import TensorLike, accepts_arrays, like_inputs
-from pagebind_runtime.javacpp.module import Module
-from pagebind_runtime.module import Core
 from pagebind_runtime.tensor import Tensor
+from pagebind_runtime.tensor.arguments import TensorOrArray, new_buffer
+from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays, like_inputs
+from pagebind_runtime.torch import pages as cpp
+from pagebind_runtime.torch.module import Core
+from pagebind_runtime.torch.pages.module import Module
 
 from .._ops import loss as loss_ops
 from ._common import KLDivLossReduction, LossReduction, kBatchMean, kMean, kNone, kSum

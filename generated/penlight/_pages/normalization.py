@@ -6,8 +6,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Self, overload
 
-from pagebind_runtime import javacpp as cpp, namespace as tensors
-from pagebind_runtime.arguments import (
+from pagebind_runtime.tensor import Tensor
+from pagebind_runtime.tensor.arguments import (
     Device,
     DType,
     Sizes,
@@ -16,11 +16,11 @@ from pagebind_runtime.arguments import (
     new_buffer,
     new_parameter,
 )
-from pagebind_runtime.boundary import TensorLike, accepts_arrays, converts_arrays
-from pagebind_runtime.javacpp.module import Module
-from pagebind_runtime.javacpp.standard import LongVector
-from pagebind_runtime.module import Core
-from pagebind_runtime.tensor import Tensor
+from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays, converts_arrays
+from pagebind_runtime.torch import namespace as tensors, pages as cpp
+from pagebind_runtime.torch.module import Core
+from pagebind_runtime.torch.pages.module import Module
+from pagebind_runtime.torch.pages.standard import LongVector
 
 from .._ops import normalization as normalization_ops
 from .._routines import plane_norm as plane_norm_routines, response_norm as response_norm_routines

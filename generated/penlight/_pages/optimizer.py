@@ -6,15 +6,15 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, overload
 
-from pagebind_runtime import javacpp as cpp
-from pagebind_runtime.javacpp.optimizers import (
+from pagebind_runtime.torch import pages as cpp
+from pagebind_runtime.torch.pages.optimizers import (
     LRScheduler,
     Optimizer,
     OptimizerOptions,
     OptimizerParamGroupVector,
     StepLR as _StepLR,
 )
-from pagebind_runtime.javacpp.standard import TensorVector
+from pagebind_runtime.torch.pages.standard import TensorVector
 
 from ..optim._rules import AdadeltaRule, AdagradRule, AdamRule, AdamWRule, LBFGSRule, RMSpropRule, SGDRule
 from ._common import (

@@ -5,14 +5,14 @@ from __future__ import annotations
 
 from typing import Any, overload
 
-from pagebind_runtime import javacpp as cpp
-from pagebind_runtime.arguments import TensorOrArray, new_parameter
-from pagebind_runtime.boundary import TensorLike, accepts_arrays, converts_arrays
-from pagebind_runtime.javacpp.module import Module
-from pagebind_runtime.javacpp.packed import PackedSequence
-from pagebind_runtime.javacpp.standard import TensorVector
-from pagebind_runtime.module import Core
 from pagebind_runtime.tensor import Tensor
+from pagebind_runtime.tensor.arguments import TensorOrArray, new_parameter
+from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays, converts_arrays
+from pagebind_runtime.torch import pages as cpp
+from pagebind_runtime.torch.module import Core
+from pagebind_runtime.torch.pages.module import Module
+from pagebind_runtime.torch.pages.packed import PackedSequence
+from pagebind_runtime.torch.pages.standard import TensorVector
 
 from .._routines import recurrent as recurrent_routines
 from ._common import (

@@ -6,12 +6,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Self, overload
 
-from pagebind_runtime import javacpp as cpp
-from pagebind_runtime.arguments import Device, DType, TensorOrArray
-from pagebind_runtime.boundary import TensorLike, accepts_arrays, converts_arrays
-from pagebind_runtime.javacpp.handles import AnyModule
-from pagebind_runtime.javacpp.module import Module
-from pagebind_runtime.module import Core
+from pagebind_runtime.tensor.arguments import Device, DType, TensorOrArray
+from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays, converts_arrays
+from pagebind_runtime.torch import pages as cpp
+from pagebind_runtime.torch.module import Core
+from pagebind_runtime.torch.pages.handles import AnyModule
+from pagebind_runtime.torch.pages.module import Module
 
 from .._ops import activation as activation_ops
 from .._routines import transformer as transformer_routines

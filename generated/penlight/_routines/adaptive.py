@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pagebind_runtime import namespace as tensors
-from pagebind_runtime.autograd import no_grad
-from pagebind_runtime.dtypes import Array
-from pagebind_runtime.operands import array_of, integers
 from pagebind_runtime.tensor import Tensor, wrap
+from pagebind_runtime.tensor.autograd import no_grad
+from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.tensor.operands import array_of, integers
+from pagebind_runtime.torch import namespace as tensors
 
 from .._ops.softmax import log_softmax
 

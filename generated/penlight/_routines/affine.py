@@ -5,12 +5,12 @@ from __future__ import annotations
 
 import math
 
-from pagebind_runtime import init
-from pagebind_runtime.autograd import Gradients, Needs, needs_grad, record
-from pagebind_runtime.dtypes import Array
-from pagebind_runtime.operands import array_of, reals, reals_like
-from pagebind_runtime.products import matmul
+from pagebind_runtime.compute.products import matmul
 from pagebind_runtime.tensor import Tensor, wrap
+from pagebind_runtime.tensor.autograd import Gradients, Needs, needs_grad, record
+from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.tensor.operands import array_of, reals, reals_like
+from pagebind_runtime.torch import init
 
 
 def reset_uniform(weight: Tensor, bias: Tensor | None, fan_in: int | None) -> None:

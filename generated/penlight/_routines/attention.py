@@ -7,11 +7,11 @@ import math
 
 import numpy as np
 
-from pagebind_runtime.autograd import Gradients, Needs, record
-from pagebind_runtime.dtypes import Array
-from pagebind_runtime.kernels import dense, empty, load
-from pagebind_runtime.operands import array_of, reals
+from pagebind_runtime.compute.kernels import dense, empty, load
 from pagebind_runtime.tensor import Tensor, wrap
+from pagebind_runtime.tensor.autograd import Gradients, Needs, record
+from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.tensor.operands import array_of, reals
 
 from .._ops.dropout import dropout
 

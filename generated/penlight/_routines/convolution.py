@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pagebind_runtime.arguments import Sizes, as_sizes, expand_sizes
-from pagebind_runtime.autograd import Gradients, Needs, needs_grad, record
-from pagebind_runtime.contraction import Axis, Contraction
-from pagebind_runtime.dtypes import Array
-from pagebind_runtime.kernels import dense, empty, load
-from pagebind_runtime.operands import array_of, reals, reals_like
+from pagebind_runtime.compute.contraction import Axis, Contraction
+from pagebind_runtime.compute.kernels import dense, empty, load
 from pagebind_runtime.tensor import Tensor, wrap
+from pagebind_runtime.tensor.arguments import Sizes, as_sizes, expand_sizes
+from pagebind_runtime.tensor.autograd import Gradients, Needs, needs_grad, record
+from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.tensor.operands import array_of, reals, reals_like
 
 from .._ops.padding import pad
 from .._routines.affine import saved_factors

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from pagebind_runtime.arguments import Sizes, TensorOrArray
-from pagebind_runtime.autograd import Gradients, Needs, needs_grad, record
-from pagebind_runtime.boundary import TensorLike
-from pagebind_runtime.dtypes import Array
-from pagebind_runtime.kernels import dense, empty, load
-from pagebind_runtime.operands import REDUCTION_CODES, unconverted, unconverted_reals
-from pagebind_runtime.quiet import quiet
+from pagebind_runtime.compute.kernels import dense, empty, load
+from pagebind_runtime.compute.quiet import quiet
 from pagebind_runtime.tensor import Tensor
+from pagebind_runtime.tensor.arguments import Sizes, TensorOrArray
+from pagebind_runtime.tensor.autograd import Gradients, Needs, needs_grad, record
+from pagebind_runtime.tensor.boundary import TensorLike
+from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.tensor.operands import REDUCTION_CODES, unconverted, unconverted_reals
 
 _kernels = load(__package__, "ctc")
 _INT64 = np.dtype(np.int64)

@@ -5,12 +5,12 @@ from __future__ import annotations
 
 import math
 
-from pagebind_runtime.autograd import Gradients, Needs, check_inplace, record, record_inplace
-from pagebind_runtime.dtypes import Array
-from pagebind_runtime.kernels import dense, empty, load
-from pagebind_runtime.operands import array_of, reals
-from pagebind_runtime.random import stream
+from pagebind_runtime.compute.kernels import dense, empty, load
 from pagebind_runtime.tensor import Tensor
+from pagebind_runtime.tensor.autograd import Gradients, Needs, check_inplace, record, record_inplace
+from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.tensor.operands import array_of, reals
+from pagebind_runtime.tensor.random import stream
 
 _kernels = load(__package__, "dropout")
 _SELU_FLOOR = -1.7580993408473766

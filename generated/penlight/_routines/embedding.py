@@ -5,12 +5,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from pagebind_runtime import init
-from pagebind_runtime.autograd import Gradients, Needs, mark_changed, needs_grad, record
-from pagebind_runtime.dtypes import Array
-from pagebind_runtime.kernels import dense, empty, load
-from pagebind_runtime.operands import array_of, integers, reals, reals_like
+from pagebind_runtime.compute.kernels import dense, empty, load
 from pagebind_runtime.tensor import Tensor
+from pagebind_runtime.tensor.autograd import Gradients, Needs, mark_changed, needs_grad, record
+from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.tensor.operands import array_of, integers, reals, reals_like
+from pagebind_runtime.torch import init
 
 _kernels = load(__package__, "embedding")
 _STRIP = 64

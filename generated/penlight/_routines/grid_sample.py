@@ -9,12 +9,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pagebind_runtime.arguments import as_sizes
-from pagebind_runtime.autograd import Gradients, Needs, record
-from pagebind_runtime.dtypes import Array
-from pagebind_runtime.kernels import dense, empty, load
-from pagebind_runtime.operands import array_of, reals
+from pagebind_runtime.compute.kernels import dense, empty, load
 from pagebind_runtime.tensor import Tensor, wrap
+from pagebind_runtime.tensor.arguments import as_sizes
+from pagebind_runtime.tensor.autograd import Gradients, Needs, record
+from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.tensor.operands import array_of, reals
 
 _kernels = load(__package__, "grid_sample")
 _MODES = {"bilinear": 0, "nearest": 1, "bicubic": 2}

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pagebind_runtime.autograd import enable_grad, mark_changed
-from pagebind_runtime.dtypes import Array
-from pagebind_runtime.optim import Options, State
 from pagebind_runtime.tensor import Tensor, wrap
+from pagebind_runtime.tensor.autograd import enable_grad, mark_changed
+from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.torch.optim import Options, State
 
 _SUFFICIENT_DECREASE = 1e-4
 _CURVATURE = 0.9

@@ -5,9 +5,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pagebind_runtime import init, namespace as tensors
-from pagebind_runtime.operands import array_of
 from pagebind_runtime.tensor import Tensor
+from pagebind_runtime.tensor.operands import array_of
+from pagebind_runtime.torch import init, namespace as tensors
 
 from .._ops.linear import linear
 from .._routines.attention import attend, mask_bias

@@ -8,11 +8,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from pagebind_runtime.arguments import TensorOrArray, as_sizes, not_a_choice
-from pagebind_runtime.boundary import TensorLike
-from pagebind_runtime.dtypes import Array
-from pagebind_runtime.operands import unconverted
 from pagebind_runtime.tensor import Tensor
+from pagebind_runtime.tensor.arguments import TensorOrArray, as_sizes, not_a_choice
+from pagebind_runtime.tensor.boundary import TensorLike
+from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.tensor.operands import unconverted
 
 from .._routines.remap import Selection
 

@@ -7,12 +7,12 @@ import math
 
 import numpy as np
 
-from pagebind_runtime.arguments import Sizes, expand_sizes
-from pagebind_runtime.autograd import record
-from pagebind_runtime.dtypes import Array
-from pagebind_runtime.kernels import dense, empty, load
-from pagebind_runtime.operands import reals
+from pagebind_runtime.compute.kernels import dense, empty, load
 from pagebind_runtime.tensor import Tensor
+from pagebind_runtime.tensor.arguments import Sizes, expand_sizes
+from pagebind_runtime.tensor.autograd import record
+from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.tensor.operands import reals
 
 _kernels = load(__package__, "patches")
 

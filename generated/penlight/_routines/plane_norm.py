@@ -7,13 +7,13 @@ import math
 
 import numpy as np
 
-from pagebind_runtime import init
-from pagebind_runtime.autograd import Gradients, Needs, mark_changed, needs_grad, record
-from pagebind_runtime.dtypes import Array
-from pagebind_runtime.kernels import dense, empty, load
-from pagebind_runtime.operands import reals, reals_like
-from pagebind_runtime.quiet import quiet
+from pagebind_runtime.compute.kernels import dense, empty, load
+from pagebind_runtime.compute.quiet import quiet
 from pagebind_runtime.tensor import Tensor, wrap
+from pagebind_runtime.tensor.autograd import Gradients, Needs, mark_changed, needs_grad, record
+from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.tensor.operands import reals, reals_like
+from pagebind_runtime.torch import init
 
 _kernels = load(__package__, "normalization")
 

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from pagebind_runtime.arguments import Sizes, TensorOrArray, as_sizes, expand_sizes
-from pagebind_runtime.autograd import Gradients, Needs, needs_grad, record
-from pagebind_runtime.boundary import TensorLike
-from pagebind_runtime.dtypes import Array
-from pagebind_runtime.kernels import dense, empty, load
-from pagebind_runtime.operands import array_of, integers, unconverted_reals
-from pagebind_runtime.random import stream
+from pagebind_runtime.compute.kernels import dense, empty, load
 from pagebind_runtime.tensor import Tensor, wrap
+from pagebind_runtime.tensor.arguments import Sizes, TensorOrArray, as_sizes, expand_sizes
+from pagebind_runtime.tensor.autograd import Gradients, Needs, needs_grad, record
+from pagebind_runtime.tensor.boundary import TensorLike
+from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.tensor.operands import array_of, integers, unconverted_reals
+from pagebind_runtime.tensor.random import stream
 
 from .._routines.windows import Windows, adaptive_windows, fractional_windows, sliding_windows
 

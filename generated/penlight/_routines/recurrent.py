@@ -7,12 +7,12 @@ import math
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, overload
 
-from pagebind_runtime import init, namespace as tensors
-from pagebind_runtime.arguments import DType, new_parameter
-from pagebind_runtime.module import Core
-from pagebind_runtime.operands import array_of
-from pagebind_runtime.sequences import PackedSequence, step_sizes
 from pagebind_runtime.tensor import Tensor
+from pagebind_runtime.tensor.arguments import DType, new_parameter
+from pagebind_runtime.tensor.operands import array_of
+from pagebind_runtime.torch import init, namespace as tensors
+from pagebind_runtime.torch.module import Core
+from pagebind_runtime.torch.sequences import PackedSequence, step_sizes
 
 from .._ops.activation import relu, tanh
 from .._ops.dropout import dropout

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pagebind_runtime.arguments import TensorOrArray
-from pagebind_runtime.autograd import Gradients, Needs, record
-from pagebind_runtime.boundary import TensorLike
-from pagebind_runtime.dtypes import Array
-from pagebind_runtime.kernels import dense, empty, load
+from pagebind_runtime.compute.kernels import dense, empty, load
 from pagebind_runtime.tensor import Tensor
+from pagebind_runtime.tensor.arguments import TensorOrArray
+from pagebind_runtime.tensor.autograd import Gradients, Needs, record
+from pagebind_runtime.tensor.boundary import TensorLike
+from pagebind_runtime.tensor.dtypes import Array
 
 _kernels = load(__package__, "remap")
 

@@ -10,12 +10,12 @@ from typing import Any, cast
 
 import numpy as np
 
-from pagebind_runtime.arguments import Sizes, as_sizes, not_a_choice
-from pagebind_runtime.autograd import Gradients, Needs, record
-from pagebind_runtime.dtypes import Array
-from pagebind_runtime.kernels import dense, empty
-from pagebind_runtime.operands import array_of, reals
+from pagebind_runtime.compute.kernels import dense, empty
 from pagebind_runtime.tensor import Tensor
+from pagebind_runtime.tensor.arguments import Sizes, as_sizes, not_a_choice
+from pagebind_runtime.tensor.autograd import Gradients, Needs, record
+from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.tensor.operands import array_of, reals
 
 from .._routines.pooling import adapt_averages
 from .._routines.remap import Mixture, Selection

@@ -5,12 +5,12 @@ from __future__ import annotations
 
 import math
 
-from pagebind_runtime.autograd import Gradients, Needs, record
-from pagebind_runtime.dtypes import Array
-from pagebind_runtime.kernels import dense, empty, load
-from pagebind_runtime.operands import reals
-from pagebind_runtime.quiet import quiet
+from pagebind_runtime.compute.kernels import dense, empty, load
+from pagebind_runtime.compute.quiet import quiet
 from pagebind_runtime.tensor import Tensor
+from pagebind_runtime.tensor.autograd import Gradients, Needs, record
+from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.tensor.operands import reals
 
 _kernels = load(__package__, "normalization")
 

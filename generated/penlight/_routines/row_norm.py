@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pagebind_runtime.autograd import Gradients, Needs, record
-from pagebind_runtime.dtypes import Array
-from pagebind_runtime.kernels import dense, empty, load
-from pagebind_runtime.operands import reals, reals_like
+from pagebind_runtime.compute.kernels import dense, empty, load
 from pagebind_runtime.tensor import Tensor
+from pagebind_runtime.tensor.autograd import Gradients, Needs, record
+from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.tensor.operands import reals, reals_like
 
 _kernels = load(__package__, "normalization")
 _BLOCK = 64

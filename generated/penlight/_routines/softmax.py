@@ -8,14 +8,14 @@ import warnings
 
 import numpy as np
 
-from pagebind_runtime.arguments import DType, TensorOrArray
-from pagebind_runtime.autograd import Gradients, Needs, record
-from pagebind_runtime.boundary import TensorLike
-from pagebind_runtime.dtypes import Array, to_numpy
-from pagebind_runtime.kernels import dense, empty, load
-from pagebind_runtime.operands import axis_of, reals, unconverted, unconverted_reals
-from pagebind_runtime.random import stream
+from pagebind_runtime.compute.kernels import dense, empty, load
 from pagebind_runtime.tensor import Tensor, wrap
+from pagebind_runtime.tensor.arguments import DType, TensorOrArray
+from pagebind_runtime.tensor.autograd import Gradients, Needs, record
+from pagebind_runtime.tensor.boundary import TensorLike
+from pagebind_runtime.tensor.dtypes import Array, to_numpy
+from pagebind_runtime.tensor.operands import axis_of, reals, unconverted, unconverted_reals
+from pagebind_runtime.tensor.random import stream
 
 _kernels = load(__package__, "softmax")
 _KINDS = {"softmax": 0, "softmin": 1, "log_softmax": 2}

@@ -8,9 +8,9 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from pagebind_runtime import init, namespace as tensors
-from pagebind_runtime.module import Core
 from pagebind_runtime.tensor import Tensor
+from pagebind_runtime.torch import init, namespace as tensors
+from pagebind_runtime.torch.module import Core
 
 from .._ops.activation import gelu, relu
 

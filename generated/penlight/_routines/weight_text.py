@@ -5,8 +5,8 @@ from __future__ import annotations
 
 import math
 
-from pagebind_runtime.boundary import TensorLike
-from pagebind_runtime.operands import unconverted_reals
+from pagebind_runtime.tensor.boundary import TensorLike
+from pagebind_runtime.tensor.operands import unconverted_reals
 
 
 def weight_text(weight: TensorLike | None) -> str:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pagebind_runtime.dtypes import Array
-from pagebind_runtime.kernels import dense
+from pagebind_runtime.compute.kernels import dense
+from pagebind_runtime.tensor.dtypes import Array
 
 Shape = tuple[int, ...]
 _LARGEST = 2**31 - 1

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.backends import matmul as matmul
+    from pagebind_runtime.torch.backends import matmul as matmul
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
-            "pagebind_runtime.backends": ["matmul"],
+            "pagebind_runtime.torch.backends": ["matmul"],
         },
         submodules=[],
     )

@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.backends import (
+    from pagebind_runtime.torch.backends import (
         allow_tf32 as allow_tf32,
         benchmark as benchmark,
         deterministic as deterministic,
         enabled as enabled,
     )
-    from pagebind_runtime.cuda import is_available as is_available
+    from pagebind_runtime.torch.cuda import is_available as is_available
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
-            "pagebind_runtime.backends": ["allow_tf32", "benchmark", "deterministic", "enabled"],
-            "pagebind_runtime.cuda": ["is_available"],
+            "pagebind_runtime.torch.backends": ["allow_tf32", "benchmark", "deterministic", "enabled"],
+            "pagebind_runtime.torch.cuda": ["is_available"],
         },
         submodules=[],
     )

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.cuda import is_available as is_available
+    from pagebind_runtime.torch.cuda import is_available as is_available
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
-            "pagebind_runtime.cuda": ["is_available"],
+            "pagebind_runtime.torch.cuda": ["is_available"],
         },
         submodules=[],
     )

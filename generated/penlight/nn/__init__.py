@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.containers import (
+    from pagebind_runtime.tensor import Parameter as Parameter
+    from pagebind_runtime.torch.containers import (
         ModuleDict as ModuleDict,
         ModuleList as ModuleList,
         ParameterDict as ParameterDict,
         ParameterList as ParameterList,
         Sequential as Sequential,
     )
-    from pagebind_runtime.module import Module as Module
-    from pagebind_runtime.module.bases import RNNBase as RNNBase, RNNCellBase as RNNCellBase
-    from pagebind_runtime.module.parallel import DataParallel as DataParallel
-    from pagebind_runtime.tensor import Parameter as Parameter
+    from pagebind_runtime.torch.module import Module as Module
+    from pagebind_runtime.torch.module.bases import RNNBase as RNNBase, RNNCellBase as RNNCellBase
+    from pagebind_runtime.torch.module.parallel import DataParallel as DataParallel
 
     from . import (
         functional as functional,
@@ -321,13 +321,13 @@ else:
                 "TransformerEncoder",
                 "TransformerEncoderLayer",
             ],
-            "pagebind_runtime.containers": [
+            "pagebind_runtime.tensor": ["Parameter"],
+            "pagebind_runtime.torch.containers": [
                 "ModuleDict", "ModuleList", "ParameterDict", "ParameterList", "Sequential"
             ],
-            "pagebind_runtime.module": ["Module"],
-            "pagebind_runtime.module.bases": ["RNNBase", "RNNCellBase"],
-            "pagebind_runtime.module.parallel": ["DataParallel"],
-            "pagebind_runtime.tensor": ["Parameter"],
+            "pagebind_runtime.torch.module": ["Module"],
+            "pagebind_runtime.torch.module.bases": ["RNNBase", "RNNCellBase"],
+            "pagebind_runtime.torch.module.parallel": ["DataParallel"],
         },
         submodules=["functional", "init", "modules", "parallel", "parameter", "utils"],
     )

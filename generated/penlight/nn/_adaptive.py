@@ -6,12 +6,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from pagebind_runtime.arguments import Device, DType, TensorOrArray
-from pagebind_runtime.blame import names_bad_arguments
-from pagebind_runtime.boundary import TensorLike, converts_arrays
-from pagebind_runtime.containers import ModuleList, Sequential
-from pagebind_runtime.dtypes import check_device
-from pagebind_runtime.module import Module
+from pagebind_runtime.tensor.arguments import Device, DType, TensorOrArray
+from pagebind_runtime.tensor.blame import names_bad_arguments
+from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
+from pagebind_runtime.tensor.dtypes import check_device
+from pagebind_runtime.torch.containers import ModuleList, Sequential
+from pagebind_runtime.torch.module import Module
 
 from .._routines import adaptive as adaptive_routines
 from ._linear import Linear

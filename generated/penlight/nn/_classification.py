@@ -5,12 +5,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from pagebind_runtime import namespace as tensors
-from pagebind_runtime.arguments import Sizes, TensorOrArray, legacy_reduction, new_buffer
-from pagebind_runtime.blame import names_bad_arguments
-from pagebind_runtime.boundary import TensorLike, accepts_arrays, like_inputs
-from pagebind_runtime.module.bases import _Loss
 from pagebind_runtime.tensor import Tensor
+from pagebind_runtime.tensor.arguments import Sizes, TensorOrArray, legacy_reduction, new_buffer
+from pagebind_runtime.tensor.blame import names_bad_arguments
+from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays, like_inputs
+from pagebind_runtime.torch import namespace as tensors
+from pagebind_runtime.torch.module.bases import _Loss
 
 from .._ops import classification as classification_ops
 

@@ -6,7 +6,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from pagebind_runtime.arguments import (
+from pagebind_runtime.tensor import Parameter
+from pagebind_runtime.tensor.arguments import (
     Device,
     DType,
     Sizes,
@@ -15,12 +16,11 @@ from pagebind_runtime.arguments import (
     new_parameter,
     unless,
 )
-from pagebind_runtime.blame import names_bad_arguments
-from pagebind_runtime.boundary import TensorLike, accepts_arrays
-from pagebind_runtime.dtypes import check_device
-from pagebind_runtime.module import Module
-from pagebind_runtime.module.bases import _ConvNd, _ConvTransposeNd
-from pagebind_runtime.tensor import Parameter
+from pagebind_runtime.tensor.blame import names_bad_arguments
+from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays
+from pagebind_runtime.tensor.dtypes import check_device
+from pagebind_runtime.torch.module import Module
+from pagebind_runtime.torch.module.bases import _ConvNd, _ConvTransposeNd
 
 from .._ops import convolution as convolution_ops
 from .._routines import affine as affine_routines, convolution as convolution_routines

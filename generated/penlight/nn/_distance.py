@@ -3,9 +3,9 @@
 
 from __future__ import annotations
 
-from pagebind_runtime.arguments import TensorOrArray
-from pagebind_runtime.boundary import TensorLike, accepts_arrays
-from pagebind_runtime.module import Module
+from pagebind_runtime.tensor.arguments import TensorOrArray
+from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays
+from pagebind_runtime.torch.module import Module
 
 from .._ops import distance as distance_ops
 

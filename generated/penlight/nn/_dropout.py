@@ -3,10 +3,10 @@
 
 from __future__ import annotations
 
-from pagebind_runtime.arguments import TensorOrArray
-from pagebind_runtime.blame import names_bad_arguments
-from pagebind_runtime.boundary import TensorLike, accepts_arrays
-from pagebind_runtime.module.bases import _DropoutNd
+from pagebind_runtime.tensor.arguments import TensorOrArray
+from pagebind_runtime.tensor.blame import names_bad_arguments
+from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays
+from pagebind_runtime.torch.module.bases import _DropoutNd
 
 from .._ops import dropout as dropout_ops
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-from pagebind_runtime.arguments import Device, DType, TensorOrArray, new_parameter, unless
-from pagebind_runtime.blame import names_bad_arguments
-from pagebind_runtime.boundary import TensorLike
-from pagebind_runtime.dtypes import check_device
-from pagebind_runtime.module import Module
 from pagebind_runtime.tensor import Parameter
+from pagebind_runtime.tensor.arguments import Device, DType, TensorOrArray, new_parameter, unless
+from pagebind_runtime.tensor.blame import names_bad_arguments
+from pagebind_runtime.tensor.boundary import TensorLike
+from pagebind_runtime.tensor.dtypes import check_device
+from pagebind_runtime.torch.module import Module
 
 from .._ops import embedding as embedding_ops
 from .._routines import embedding as embedding_routines

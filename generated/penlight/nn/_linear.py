@@ -5,12 +5,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from pagebind_runtime.arguments import Device, DType, TensorOrArray, new_parameter
-from pagebind_runtime.blame import names_bad_arguments
-from pagebind_runtime.boundary import TensorLike
-from pagebind_runtime.dtypes import check_device
-from pagebind_runtime.module import Module
 from pagebind_runtime.tensor import Parameter
+from pagebind_runtime.tensor.arguments import Device, DType, TensorOrArray, new_parameter
+from pagebind_runtime.tensor.blame import names_bad_arguments
+from pagebind_runtime.tensor.boundary import TensorLike
+from pagebind_runtime.tensor.dtypes import check_device
+from pagebind_runtime.torch.module import Module
 
 from .._ops import linear as linear_ops
 from .._routines import affine as affine_routines

@@ -5,8 +5,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from pagebind_runtime import namespace as tensors
-from pagebind_runtime.arguments import (
+from pagebind_runtime.tensor import Parameter, Tensor
+from pagebind_runtime.tensor.arguments import (
     Device,
     DType,
     Sizes,
@@ -15,12 +15,12 @@ from pagebind_runtime.arguments import (
     new_buffer,
     new_parameter,
 )
-from pagebind_runtime.blame import names_bad_arguments
-from pagebind_runtime.boundary import TensorLike, accepts_arrays
-from pagebind_runtime.dtypes import check_device
-from pagebind_runtime.module import Module
-from pagebind_runtime.module.bases import _BatchNorm, _InstanceNorm
-from pagebind_runtime.tensor import Parameter, Tensor
+from pagebind_runtime.tensor.blame import names_bad_arguments
+from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays
+from pagebind_runtime.tensor.dtypes import check_device
+from pagebind_runtime.torch import namespace as tensors
+from pagebind_runtime.torch.module import Module
+from pagebind_runtime.torch.module.bases import _BatchNorm, _InstanceNorm
 
 from .._ops import normalization as normalization_ops
 from .._routines import plane_norm as plane_norm_routines, response_norm as response_norm_routines

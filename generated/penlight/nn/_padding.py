@@ -5,9 +5,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from pagebind_runtime.arguments import Sizes, TensorOrArray, expand_sizes
-from pagebind_runtime.boundary import TensorLike, accepts_arrays
-from pagebind_runtime.module import Module
+from pagebind_runtime.tensor.arguments import Sizes, TensorOrArray, expand_sizes
+from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays
+from pagebind_runtime.torch.module import Module
 
 from .._ops import padding as padding_ops
 

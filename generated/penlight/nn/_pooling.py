@@ -6,10 +6,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from pagebind_runtime.arguments import Sizes, TensorOrArray, as_sizes, expand_sizes, new_buffer
-from pagebind_runtime.boundary import TensorLike, accepts_arrays, like_inputs
-from pagebind_runtime.module import Module
 from pagebind_runtime.tensor import Tensor
+from pagebind_runtime.tensor.arguments import Sizes, TensorOrArray, as_sizes, expand_sizes, new_buffer
+from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays, like_inputs
+from pagebind_runtime.torch.module import Module
 
 from .._ops import pooling as pooling_ops
 from .._routines import pooling as pooling_routines

@@ -6,9 +6,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from pagebind_runtime.arguments import Sizes, TensorOrArray
-from pagebind_runtime.boundary import TensorLike, accepts_arrays
-from pagebind_runtime.module import Module
+from pagebind_runtime.tensor.arguments import Sizes, TensorOrArray
+from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays
+from pagebind_runtime.torch.module import Module
 
 from .._ops import resampling as resampling_ops
 from .._routines import resize as resize_routines

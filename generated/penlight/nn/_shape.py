@@ -6,10 +6,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from pagebind_runtime.arguments import TensorOrArray
-from pagebind_runtime.blame import names_bad_arguments
-from pagebind_runtime.boundary import TensorLike
-from pagebind_runtime.module import Module
+from pagebind_runtime.tensor.arguments import TensorOrArray
+from pagebind_runtime.tensor.blame import names_bad_arguments
+from pagebind_runtime.tensor.boundary import TensorLike
+from pagebind_runtime.torch.module import Module
 
 
 class Identity(Module):

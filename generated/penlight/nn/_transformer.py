@@ -6,12 +6,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from pagebind_runtime.arguments import Device, DType, TensorOrArray
-from pagebind_runtime.blame import names_bad_arguments
-from pagebind_runtime.boundary import TensorLike
-from pagebind_runtime.containers import ModuleList
-from pagebind_runtime.dtypes import check_device
-from pagebind_runtime.module import Core, Module
+from pagebind_runtime.tensor.arguments import Device, DType, TensorOrArray
+from pagebind_runtime.tensor.blame import names_bad_arguments
+from pagebind_runtime.tensor.boundary import TensorLike
+from pagebind_runtime.tensor.dtypes import check_device
+from pagebind_runtime.torch.containers import ModuleList
+from pagebind_runtime.torch.module import Core, Module
 
 from .._ops import activation as activation_ops
 from .._routines import transformer as transformer_routines

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.init import (
+    from pagebind_runtime.torch.init import (
         _calculate_fan_in_and_fan_out as _calculate_fan_in_and_fan_out,
         calculate_gain as calculate_gain,
         constant_ as constant_,
@@ -30,7 +30,7 @@ else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
-            "pagebind_runtime.init": [
+            "pagebind_runtime.torch.init": [
                 "_calculate_fan_in_and_fan_out",
                 "calculate_gain",
                 "constant_",

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.module.parallel import DataParallel as DataParallel
+    from pagebind_runtime.torch.module.parallel import DataParallel as DataParallel
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
-            "pagebind_runtime.module.parallel": ["DataParallel"],
+            "pagebind_runtime.torch.module.parallel": ["DataParallel"],
         },
         submodules=[],
     )

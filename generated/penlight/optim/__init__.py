@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.optim import Optimizer as Optimizer
+    from pagebind_runtime.torch.optim import Optimizer as Optimizer
 
     from . import lr_scheduler as lr_scheduler, optimizer as optimizer
     from ._classes import (
@@ -25,7 +25,7 @@ else:
         globals(),
         {
             "._classes": ["Adadelta", "Adagrad", "Adam", "AdamW", "LBFGS", "RMSprop", "SGD"],
-            "pagebind_runtime.optim": ["Optimizer"],
+            "pagebind_runtime.torch.optim": ["Optimizer"],
         },
         submodules=["lr_scheduler", "optimizer"],
     )

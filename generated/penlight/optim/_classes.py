@@ -3,8 +3,8 @@
 
 from __future__ import annotations
 
-from pagebind_runtime.blame import names_bad_arguments
-from pagebind_runtime.optim import Params, RuleOptimizer
+from pagebind_runtime.tensor.blame import names_bad_arguments
+from pagebind_runtime.torch.optim import Params, RuleOptimizer
 
 from . import _rules
 

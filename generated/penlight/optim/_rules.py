@@ -6,8 +6,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
-from pagebind_runtime.dtypes import Array
-from pagebind_runtime.optim import Options, Rule, State
+from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.torch.optim import Options, Rule, State
 
 from .._ops import optimizer as optimizer_ops
 from .._routines import lbfgs as lbfgs_routines

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.optim.lr_scheduler import (
+    from pagebind_runtime.torch.optim.lr_scheduler import (
         CosineAnnealingLR as CosineAnnealingLR,
         ExponentialLR as ExponentialLR,
         LambdaLR as LambdaLR,
@@ -22,7 +22,7 @@ else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
-            "pagebind_runtime.optim.lr_scheduler": [
+            "pagebind_runtime.torch.optim.lr_scheduler": [
                 "_LRScheduler",
                 "CosineAnnealingLR",
                 "ExponentialLR",

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.optim import Optimizer as Optimizer
+    from pagebind_runtime.torch.optim import Optimizer as Optimizer
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
-            "pagebind_runtime.optim": ["Optimizer"],
+            "pagebind_runtime.torch.optim": ["Optimizer"],
         },
         submodules=[],
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from pagebind.diagnostics import InputError, Position
+from pagebind.model.diagnostics import InputError, Position
 
 MAX_PARAMS = 48  # PB_MAX_PARAMS
 

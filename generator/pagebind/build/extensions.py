@@ -22,7 +22,7 @@ from tqdm import tqdm
 from pagebind.build.cache import digest
 from pagebind.build.exports import find_kernels
 from pagebind.build.toolchain import ISA_FLAGS, Source, Toolchain
-from pagebind.diagnostics import InputError, Position
+from pagebind.model.diagnostics import InputError, Position
 
 PACKAGE_EXTENSION = "_kernels.abi3.so"
 RUNTIME_EXTENSION = "_native.abi3.so"
@@ -72,13 +72,13 @@ def native_folder() -> Path:
     """The runtime's C, found without importing the runtime, which may be waiting for this build."""
     spec = find_spec("pagebind_runtime")
     assert spec is not None and spec.origin is not None
-    return Path(spec.origin).parent / "native"
+    return Path(spec.origin).parent / "compute" / "native"
 
 
 def kernel_sources(folder: Path, toolchain: Toolchain) -> list[Source]:
     """Each unit in `folder` for each instruction set and dtype, and the table that lists their kernels."""
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_TEMPLATES / "c" / "build"),
+        loader=jinja2.FileSystemLoader(_TEMPLATES / "build"),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )

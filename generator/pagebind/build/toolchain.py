@@ -12,7 +12,7 @@ from pathlib import Path
 from shutil import which
 
 from pagebind.build.cache import cached, digest
-from pagebind.diagnostics import InputError, Position
+from pagebind.model.diagnostics import InputError, Position
 
 ISA_FLAGS = {"avx2": ("-mavx2", "-mfma"), "sse2": (), "neon": ()}
 _ISAS_OF_MACHINE = {

@@ -1,32 +1,35 @@
-"""The classify stage: from declarations to the API, by JavaCPP's conventions."""
+"""The classify stage: from declarations to the API, by JavaCPP's conventions and a library's profile."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 
-from pagebind import declarations as java
-from pagebind.api import Api, Class, Kind, Value
 from pagebind.classify.index import Index
 from pagebind.classify.kinds import kind_of
 from pagebind.classify.members import Members, fields_of
 from pagebind.classify.needs import with_needs
 from pagebind.classify.values import Values
+from pagebind.model import declarations as java
+from pagebind.model.api import Api, Class, Kind, Value
+from pagebind.model.profile import Profile
 
 __all__ = ["classify", "with_needs"]
 
 
-def classify(declarations: Iterable[java.Class]) -> Api:
+def classify(declarations: Iterable[java.Class], profile: Profile) -> Api:
     """The API of any set of classes. A type whose page is not among them is opaque, not an error."""
-    index = Index(declarations)
+    index = Index(declarations, profile)
     values = Values(index)
     identifiers = index.identifiers()
     ancestry = {cls.qualified_name: index.ancestors(cls) for cls in index.classes}
-    kinds = {cls.qualified_name: kind_of(cls, *ancestry[cls.qualified_name]) for cls in index.classes}
+    kinds = {
+        cls.qualified_name: kind_of(cls, *ancestry[cls.qualified_name], profile) for cls in index.classes
+    }
 
     def classified(cls: java.Class) -> Class:
         key = cls.qualified_name
         ancestors, missing_base = ancestry[key]
-        members = Members(cls, kinds, values)
+        members = Members(cls, kinds, values, profile)
         items = _items(kinds[key], [cls, *ancestors], index, values)
         if kinds[key] in ("variant", "tuple"):
             items = members.named_items(items)
@@ -44,7 +47,7 @@ def classify(declarations: Iterable[java.Class]) -> Api:
             items=items,
         )
 
-    return Api(tuple(map(classified, index.classes)))
+    return Api(tuple(map(classified, index.classes)), profile)
 
 
 def _items(kind: Kind, lineage: list[java.Class], index: Index, values: Values) -> tuple[Value, ...]:

@@ -6,18 +6,19 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from pagebind.api import CppType
-from pagebind.cpp import class_type
-from pagebind.declarations import Class, Type
-from pagebind.diagnostics import InputError
+from pagebind.model.cpp import CppType
+from pagebind.model.declarations import Class, Type
+from pagebind.model.diagnostics import InputError
+from pagebind.model.profile import Profile
 
 MAX_ANCESTORS = 100
 
 
 class Index:
-    def __init__(self, classes: Iterable[Class]) -> None:
+    def __init__(self, classes: Iterable[Class], profile: Profile) -> None:
+        self.profile = profile
         self.classes = sorted(classes, key=lambda cls: cls.qualified_name)
-        self._cpp = {cls.qualified_name: class_type(cls) for cls in self.classes}
+        self._cpp = {cls.qualified_name: profile.spelling.class_type(cls) for cls in self.classes}
         self._by_cpp = {cpp: cls for cls in reversed(self.classes) if (cpp := self.cpp(cls))}
         self._by_name: dict[str, list[Class]] = defaultdict(list)
         for cls in self.classes:

@@ -4,63 +4,58 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pagebind.api import CppType, Kind
-from pagebind.cpp import class_type
-from pagebind.declarations import Class, Method
+from pagebind.model.api import Kind
+from pagebind.model.cpp import CppType
+from pagebind.model.declarations import Class, Method
+from pagebind.model.profile import Profile
 
-TAG_NAMESPACE = "torch::enumtype"
-
-_TEMPLATES: dict[str, Kind] = {
+_STANDARD_CONTAINERS: dict[str, Kind] = {
     "std::variant": "variant",
     "std::optional": "optional",
     "std::vector": "vector",
     "std::deque": "vector",
-    "torch::ArrayRef": "vector",
     "std::tuple": "tuple",
     "std::pair": "tuple",
-    "torch::OrderedDict": "dict",
     "std::map": "dict",
     "std::unordered_map": "dict",
 }
-_ROOTS: dict[str, Kind] = {
-    "torch::nn::ModuleHolder": "holder",
-    "torch::optim::Optimizer": "optimizer",
-    "torch::optim::OptimizerParamState": "optimizer_state",
-    "torch::optim::OptimizerCloneableParamState": "optimizer_state",
-}
-_MODULE_ROOTS = ("torch::nn::Module", "torch::nn::Cloneable")
-_OPTIONS_ROOTS = ("torch::optim::OptimizerOptions", "torch::optim::OptimizerCloneableOptions")
 
 
-def container_kind(cpp: CppType | None) -> Kind | None:
-    """The kind of a standard container, or of its nested item or iterator."""
-    if cpp is None or cpp.name not in _TEMPLATES or not cpp.types:
+def container_kind(cpp: CppType | None, profile: Profile) -> Kind | None:
+    """The kind of a container, or of its nested item."""
+    if cpp is None or not cpp.types:
         return None
-    if not cpp.member:
-        return _TEMPLATES[cpp.name]
-    return "dict_item" if cpp.member == "Item" else None
+    kind = _STANDARD_CONTAINERS.get(cpp.name) or profile.containers.get(cpp.name)
+    if kind and cpp.member:
+        return "dict_item" if cpp.member == "Item" else None
+    return kind
 
 
-def kind_of(cls: Class, ancestors: Sequence[Class], missing_base: str | None) -> Kind:
-    cpp = class_type(cls)
-    roots = [found.name for link in (cls, *ancestors) if (found := class_type(link)) and not found.member]
+def kind_of(cls: Class, ancestors: Sequence[Class], missing_base: str | None, profile: Profile) -> Kind:
+    lineage = (cls, *ancestors)
+    cpp, *_ = types = [profile.spelling.class_type(link) for link in lineage]
+    roots = [
+        profile.roots[found.name]
+        for found in types
+        if found and not found.member and found.name in profile.roots
+    ]
     if cls.form == "enum":
         return "enum"
     if missing_base == "FunctionPointer":
         return "function"
-    if kind := container_kind(cpp):
+    if kind := container_kind(cpp, profile):
         return kind
     if cpp and "." in cls.name and cpp.simple_name.endswith("iterator"):
         return "iterator"
-    if cpp and cpp.namespace == TAG_NAMESPACE:
+    if cpp and cpp.namespace == profile.tags:
         return "tag"
-    if kind := next((_ROOTS[root] for root in roots if root in _ROOTS), None):
-        return kind
-    if any(root in _MODULE_ROOTS for root in roots) or _looks_like_module((cls, *ancestors), missing_base):
-        return "module_base" if cpp and (cpp.arguments or cpp.name in _MODULE_ROOTS) else "module"
-    if _looks_like_options(cls, cpp):
+    if root := next((root for root in roots if root not in ("module", "options_base")), None):
+        return root
+    if "module" in roots or _looks_like_module(lineage, missing_base, profile):
+        return "module_base" if cpp and (cpp.arguments or cpp.name in profile.roots) else "module"
+    if profile.options and _looks_like_options(cls, cpp, profile.options):
         return "options"
-    if any(root in _OPTIONS_ROOTS for root in roots):
+    if "options_base" in roots:
         return "options_base"
     return "struct" if setters(cls) else "other"
 
@@ -84,26 +79,28 @@ def is_reference(method: Method) -> bool:
     return bool(method.annotation("ByRef")) and not (method.annotation("Const") or method.annotation("Name"))
 
 
-def _looks_like_module(lineage: Sequence[Class], missing_base: str | None) -> bool:
+def _looks_like_module(lineage: Sequence[Class], missing_base: str | None, profile: Profile) -> bool:
     """The evidence that is left when the pages of a module's bases are not among those given."""
-    if missing_base in (None, "Pointer"):
+    modules, class_type = profile.modules, profile.spelling.class_type
+    if modules is None or missing_base in (None, "Pointer"):
         return False
-    if missing_base == "Module" or any(link.inherited_names("Module") for link in lineage):
+    if missing_base == modules.base or any(link.inherited_names(modules.base) for link in lineage):
         return any(
-            (cpp := class_type(link)) is None or cpp.namespace.startswith("torch::nn") for link in lineage
+            (cpp := class_type(link)) is None or cpp.namespace.startswith(modules.namespace)
+            for link in lineage
         )
     declared = {method.name for link in lineage for method in link.methods}
-    return any(is_downcast(member) for link in lineage for member in link.constructors) or (
+    return any(is_downcast(member, modules.base) for link in lineage for member in link.constructors) or (
         any(link.annotation("Properties") or class_type(link) for link in lineage)
-        and bool(declared & {"forward", "pretty_print"})
+        and not declared.isdisjoint(modules.marks)
     )
 
 
-def is_downcast(constructor: Method) -> bool:
-    return [(param.type.erasure, param.name) for param in constructor.params] == [("Module", "pointer")]
+def is_downcast(constructor: Method, base: str) -> bool:
+    return [(param.type.erasure, param.name) for param in constructor.params] == [(base, "pointer")]
 
 
-def _looks_like_options(cls: Class, cpp: CppType | None) -> bool:
+def _looks_like_options(cls: Class, cpp: CppType | None, word: str) -> bool:
     """C++ calls these classes options, and makes their accessors with one macro, so they are all alike."""
     if cpp is None and not (cls.extends and cls.extends.name == "Pointer"):
         return False
@@ -112,6 +109,6 @@ def _looks_like_options(cls: Class, cpp: CppType | None) -> bool:
     references = [method for method in methods if is_reference(method) and method.name not in members]
     if not references:
         return False
-    if "Options" in (cpp.simple_name if cpp else cls.name):
+    if word in (cpp.simple_name if cpp else cls.name):
         return any(method.annotations for method in references) or not any(m.annotations for m in methods)
     return references == methods and all(method.annotation("NoException") for method in references)

@@ -7,15 +7,17 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from pagebind import declarations as java
-from pagebind.api import Field, Kind, Member, Parameter, Role, Value
 from pagebind.classify.kinds import is_downcast, is_reference, setters
 from pagebind.classify.values import Values
-from pagebind.cpp import annotation_text
+from pagebind.model import declarations as java
+from pagebind.model.api import Field, Kind, Member, Parameter, Role, Value
+from pagebind.model.cpp import annotation_text
+from pagebind.model.profile import Profile
 
 # JavaCPP spells out a function template once for each type. No hand-written set of overloads is this wide.
 TEMPLATE_WIDTH = 16
 
+_MODULES = ("module", "module_base")
 _GET_ITEM = re.compile(r"get(\d{1,4})")
 
 
@@ -38,7 +40,8 @@ def generic_signatures(cls: java.Class) -> frozenset[str]:
 class Members:
     """Classifies the members of one class."""
 
-    def __init__(self, cls: java.Class, kinds: Mapping[str, Kind], values: Values) -> None:
+    def __init__(self, cls: java.Class, kinds: Mapping[str, Kind], values: Values, profile: Profile) -> None:
+        self._modules = profile.modules
         self._cls = cls
         self._kinds = kinds
         self._kind = kinds[cls.qualified_name]
@@ -97,7 +100,7 @@ class Members:
             return "cast"
         if (param.type.erasure, param.name) == ("long", "size") and plain and self._allocates:
             return "allocator"
-        if is_downcast(member) and self._kind in ("module", "module_base"):
+        if self._modules and self._kind in _MODULES and is_downcast(member, self._modules.base):
             return "downcast"
         if param.type.erasure == self._cls.name:
             return "copy"
@@ -122,9 +125,9 @@ class Members:
             return "get_item"
         if self._kind == "variant" and member.name == "put" and len(params) == 1:
             return "put_item"
-        if self._kind in ("module", "module_base") and member.name == "asModule":
+        if self._modules and self._kind in _MODULES and member.name == self._modules.upcast:
             return "upcast"
-        if member.name.startswith("forward") and not member.static:
+        if self._modules and member.name.startswith(self._modules.call) and not member.static:
             return "forward"
         if [(param.value.form, param.name) for param in params] in (
             [("stream", "stream")],

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from pagebind.api import CppType, Form, Value
 from pagebind.classify.index import Index
-from pagebind.classify.kinds import TAG_NAMESPACE, container_kind
-from pagebind.cpp import bare, cast_type
-from pagebind.declarations import Annotated, Class, Type
-
-TENSOR = "Tensor"
+from pagebind.classify.kinds import container_kind
+from pagebind.model.api import Form, Value
+from pagebind.model.cpp import CppType, bare
+from pagebind.model.declarations import Annotated, Class, Type
 
 _JAVA_SCALARS = {
     "void": "void",
@@ -31,7 +29,6 @@ _JAVA_SCALARS = {
     "SizeTPointer": "size_t",
     "FloatPointer": "float",
     "DoublePointer": "double",
-    TENSOR: "torch::Tensor",
 }
 _INTEGERS = ("int", "long", "long long", "short", "unsigned", "unsigned int", "size_t", "std::size_t")
 _FORMS: dict[str, Form] = {
@@ -42,8 +39,6 @@ _FORMS: dict[str, Form] = {
     "bool": "bool",
     "float": "float",
     "double": "float",
-    "torch::Tensor": "tensor",
-    "torch::ScalarType": "enum",
     "std::ostream": "stream",
     "std::function": "function",
 }
@@ -62,6 +57,10 @@ _INT64 = CppType("int64_t")
 class Values:
     def __init__(self, index: Index) -> None:
         self._index = index
+        self._profile = profile = index.profile
+        self._cpp_names = {**_JAVA_SCALARS, **profile.provided}
+        self._provided = {cpp: name for name, cpp in profile.provided.items()}
+        self._forms: dict[str, Form] = {**_FORMS, **profile.forms}
         self._known: dict[CppType, Value] = {}
 
     def of_mention(self, mention: Type, annotated: Annotated, user: Class) -> Value:
@@ -71,7 +70,7 @@ class Values:
         adapted = annotated.annotation("StdVector") and value.form != "vector"
         if mention.dimensions or mention.varargs or adapted:
             return Value("vector", mention.name, cls=value.cls, items=(value,))
-        if cast := cast_type(annotated):
+        if cast := self._profile.spelling.cast_type(annotated):
             value = replace(_refined(value, self.of_cpp(cast)), name=value.name, cls=value.cls)
         return value
 
@@ -82,8 +81,8 @@ class Values:
 
     def _of_java(self, name: str, cls: Class | None) -> Value:
         key = cls.qualified_name if cls else None
-        if name in _JAVA_SCALARS:
-            value = self.of_cpp(CppType(_JAVA_SCALARS[name]))
+        if name in self._cpp_names:
+            value = self.of_cpp(CppType(self._cpp_names[name]))
         elif cls is None:
             # JavaCPP nests a library's enums in its global class, whose name is in lower case.
             value = Value("enum" if "." in name and name[0].islower() and name[0] != "_" else "opaque")
@@ -101,21 +100,21 @@ class Values:
             return self.of_cpp(cpp.types[0])
         cls = self._index.by_cpp(cpp)
         value = Value("object", cls.name, cpp, cls.qualified_name) if cls else Value("opaque", cpp=cpp)
-        if form := _CONTAINERS.get(container_kind(cpp)):
+        if form := _CONTAINERS.get(container_kind(cpp, self._profile)):
             types = cpp.types[:1] if form in ("optional", "vector") else cpp.types
             return replace(value, form=form, items=tuple(map(self.of_cpp, types)))
         if cpp.member:
             return value
-        if cpp.name.startswith("torch::ExpandingArray") and cpp.arguments:
+        if cpp.name in self._profile.arrays and cpp.arguments:
             length, item = cpp.arguments[0], cpp.types[0] if cpp.types else _INT64
-            if cpp.name.endswith("WithOptionalElem"):
+            if self._profile.arrays[cpp.name] == "optional":
                 item = CppType("std::optional", (item,))
             if isinstance(length, int):
                 return replace(value, form="array", items=(self.of_cpp(item),), length=length)
-        if cpp.namespace == TAG_NAMESPACE:
+        if cpp.namespace == self._profile.tags:
             return replace(value, form="tag", name=value.name or cpp.simple_name)
-        if cpp.name in _FORMS:
-            return replace(value, form=_FORMS[cpp.name], name=TENSOR if cpp.name == "torch::Tensor" else "")
+        if cpp.name in self._forms:
+            return replace(value, form=self._forms[cpp.name], name=self._provided.get(cpp.name, ""))
         return value
 
 

@@ -1,12 +1,16 @@
-"""Options that take several values, as in `--only LinearImpl SELUImpl`."""
+"""What the commands' arguments share."""
 
 from __future__ import annotations
 
 import click
 
+keep_going_option = click.option(
+    "--keep-going", is_flag=True, help="Warn of each page that cannot be read, and do the rest."
+)
+
 
 class GreedyCommand(click.Command):
-    """Each `multiple=True` option takes every word up to the next option."""
+    """Each `multiple=True` option takes every word up to the next option, as in `--only A B`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         options = [option for option in self.params if isinstance(option, click.Option)]

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 from pathlib import Path
 
 import click
 
-from pagebind.api import Api
 from pagebind.classify import classify
+from pagebind.commands.arguments import keep_going_option
 from pagebind.compare import changes, compare
-from pagebind.diagnostics import Diagnostic, InputError, raise_if_any
+from pagebind.model.api import Api
+from pagebind.model.diagnostics import Diagnostic, InputError, raise_if_any
+from pagebind.project.library import library_of
+from pagebind.project.locations import Locations
 from pagebind.read import Pages
 
 
@@ -18,25 +22,27 @@ from pagebind.read import Pages
 @click.argument("old", type=click.Path(path_type=Path))
 @click.argument("new", type=click.Path(path_type=Path))
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@keep_going_option
 @click.pass_context
-def command(context: click.Context, old: Path, new: Path, as_json: bool) -> None:
+def command(context: click.Context, old: Path, new: Path, as_json: bool, keep_going: bool) -> None:
     """List the API changes between two releases.
 
     OLD and NEW are each a page, a folder or a jar. Exits 1 if a change breaks callers.
     """
-    found = compare(*_read(old, new))
+    found = compare(*_read((old, new), keep_going))
     click.echo(json.dumps(changes.as_json(found), indent=1) if as_json else "\n".join(changes.as_text(found)))
     context.exit(1 if changes.breaks(found) else 0)
 
 
-def _read(*releases: Path) -> list[Api]:
+def _read(releases: tuple[Path, Path], keep_going: bool) -> list[Api]:
     """Reads every release before giving up, so that one run reports every bad page."""
-    apis = []
+    read = []
     faults: list[Diagnostic] = []
     for path in releases:
         try:
-            apis.append(classify(Pages([path]).all()))
+            read.append(Pages([path], keep_going=keep_going).all())
         except InputError as error:
             faults += error.diagnostics
     raise_if_any(faults)
-    return apis
+    profile = library_of(itertools.chain(*read), Locations.find()).profile
+    return [classify(classes, profile) for classes in read]

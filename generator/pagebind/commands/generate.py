@@ -4,27 +4,23 @@ from __future__ import annotations
 
 import keyword
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 import click
 
-from pagebind import manifest
-from pagebind.bind import bind
-from pagebind.bind.binding import Backend, Binding
-from pagebind.bind.libtorch import libtorch_classes, with_absent
-from pagebind.bind.pages.users import without_options
-from pagebind.build import PACKAGE_EXTENSION, build_package
-from pagebind.build.libtorch import SHIM_EXTENSION, Libtorch, build_shim
-from pagebind.commands.arguments import GreedyCommand
-from pagebind.diagnostics import InputError, Position
+from pagebind.backends.protocol import Backend
+from pagebind.backends.registry import BACKENDS, choose, first_fit
+from pagebind.commands.arguments import GreedyCommand, keep_going_option
 from pagebind.emit import render
-from pagebind.inputs import Inputs
-from pagebind.locations import Locations
-from pagebind.output import drift, replace_package
+from pagebind.model.diagnostics import InputError, Position
+from pagebind.project import manifest
+from pagebind.project.inputs import Inputs
+from pagebind.project.locations import Locations
+from pagebind.project.output import drift, replace_package
 
 _PATH = click.Path(path_type=Path)
-_IMPORTED_BY_PACKAGES = {"numpy", "cffi", "safetensors", "torch", "pagebind", "pagebind_runtime"}
 
 
 @click.command("generate", cls=GreedyCommand)
@@ -33,25 +29,22 @@ _IMPORTED_BY_PACKAGES = {"numpy", "cffi", "safetensors", "torch", "pagebind", "p
     multiple=True,
     type=_PATH,
     metavar="PATH...",
-    help="Pages, folders or jars to read in place of specs/pages.",
+    help="Pages, folders or jars.  [default: the pages in the specs]",
 )
 @click.option("--specs", multiple=True, type=_PATH, metavar="DIR", help="Pages and semantics to lay on top.")
 @click.option("--only", multiple=True, metavar="CLASS...", help="Generate these classes and what they need.")
 @click.option(
     "--out", type=_PATH, metavar="DIR", help="Where the package's folder goes.  [default: generated]"
 )
-@click.option("--package", default="penlight", show_default=True, metavar="NAME", help="The package's name.")
+@click.option("--package", metavar="NAME", help="The package's name.  [default: the library's]")
 @click.option(
     "--backend",
-    type=click.Choice(["kernels", "libtorch"]),
-    default="kernels",
-    show_default=True,
-    help="What computes the numbers.",
-)
-@click.option(
-    "--libtorch", type=_PATH, metavar="DIR", help="The libtorch to bind.  [default: the torch package]"
+    "backend_name",
+    type=click.Choice(list(BACKENDS)),
+    help="Where calls go.  [default: the one that fits the pages]",
 )
 @click.option("--page-docs", is_flag=True, help="Use the pages' descriptions as docstrings.")
+@keep_going_option
 @click.option("--check", is_flag=True, help="Write nothing; exit 1 if the package on disk differs.")
 @click.option("--no-build", is_flag=True, help="Write the sources without compiling them.")
 def command(
@@ -59,92 +52,62 @@ def command(
     specs: tuple[Path, ...],
     only: tuple[str, ...],
     out: Path | None,
-    package: str,
-    backend: Backend,
-    libtorch: Path | None,
+    package: str | None,
+    backend_name: str | None,
     page_docs: bool,
+    keep_going: bool,
     check: bool,
     no_build: bool,
+    **flags: str | tuple[str, ...] | None,
 ) -> None:
     """Write and build the package OUT/NAME."""
-    _check_name(package)
-    if libtorch and backend != "libtorch":
-        raise InputError.at(Position("--libtorch"), "it needs --backend libtorch")
-    if backend == "libtorch" and package == "penlight" and out is None:
-        raise InputError.at(
-            Position("--backend libtorch"), "it would replace penlight: give --package or --out"
-        )
-    inputs = Inputs(Locations.find(), pages, specs, only)
+    options = {name: (value,) if isinstance(value, str) else value for name, value in flags.items() if value}
+    inputs = Inputs(
+        Locations.find(), pages, specs, only, dict(sorted(options.items())), page_docs, keep_going
+    )
+    backend = choose(inputs, backend_name)
+    _check_options(backend, options)
+    package = _checked_name(package, inputs)
+    if package == inputs.library.profile.package and out is None and backend is not first_fit(inputs):
+        message = f"it would replace {package}: give --package or --out"
+        raise InputError.at(Position(f"--backend {backend.name}"), message)
     target = (out or inputs.locations.default_out) / package
-    binding = inputs.binding(package, backend, page_docs=page_docs)
-    if backend == "libtorch":
-        binding = _fitted(binding, libtorch)
-    if borrowed := inputs.borrowed:
-        message = f"--pages lacks {len(borrowed)} classes that it needs, so they come from specs/pages"
-        click.echo(f"warning: {message}: {', '.join(borrowed)}", err=True)
-    for warning in without_options(binding):
-        # The extra pages were not asked for, so the report is enough for them.
-        if not Path(warning.position.file).is_relative_to(inputs.locations.specs / "extra"):
-            click.echo(f"warning: {warning}", err=True)
-    files = render(bind(binding), inputs.locations.templates)
-    files[manifest.FILE_NAME] = _manifest(inputs, binding, files).text()
+    plan = backend.plan(inputs, package)
+    for warning in plan.warnings:
+        click.echo(f"warning: {warning}", err=True)
+    files = render(plan, inputs.locations.templates)
+    files[manifest.FILE_NAME] = inputs.manifest(backend.name, plan, files).text()
     if check:
         differences = drift(target, files)
         click.echo("\n".join(differences) or f"{target} is up to date")
         sys.exit(bool(differences))
-    build = None if no_build else _builder(binding, libtorch)
-    replace_package(
-        target, files, build, is_binary=lambda path: str(path) in (PACKAGE_EXTENSION, SHIM_EXTENSION)
-    )
+    build = None if no_build else partial(backend.build, inputs, plan)
+    replace_package(target, files, build, is_binary=lambda path: path.name.endswith(".abi3.so"))
     done = "Wrote" if no_build else "Wrote and built"
     click.echo(
-        f"{done} {target}: {_module_count(binding)} modules; {target / 'REPORT.md'} lists what is left out"
+        f"{done} {target}: {plan.summary}, on the {backend.name} back end; "
+        f"{target / 'REPORT.md'} lists what is left out"
     )
 
 
-def _fitted(binding: Binding, folder: Path | None) -> Binding:
-    """Leaves out the classes that libtorch lacks, with a warning for each that the semantics did not foresee."""
-    try:
-        libtorch = Libtorch.find(folder)
-    except InputError:
-        return binding  # the sources can be written without it, and a build will say what is missing
-    for kind in ("module", "options"):  # a module takes its options with it
-        classes = libtorch_classes(binding, kind)
-        lacking = {name: classes[name] for name in libtorch.lacking(classes)}
-        for name, position in lacking.items():
-            click.echo(f"warning: {position}: this libtorch has no {name}, so it is left out", err=True)
-        binding = with_absent(binding, lacking)
-    return binding
+command.params += (option for backend in BACKENDS.values() for option in backend.options)
 
 
-def _builder(binding: Binding, folder: Path | None) -> Callable[[Path], object]:
-    if binding.backend == "kernels":
-        return lambda staged: build_package(staged, binding.package)
-    libtorch = Libtorch.find(folder)
-    return lambda staged: build_shim(staged, binding.package, libtorch)
+def _check_options(chosen: Backend, options: Mapping[str, object]) -> None:
+    for backend in BACKENDS.values():
+        for option in backend.options:
+            if backend is not chosen and option.name in options:
+                raise InputError.at(Position(option.opts[0]), f"it needs --backend {backend.name}")
 
 
-def _module_count(binding: Binding) -> int:
-    return len(binding.pages if binding.backend == "kernels" else libtorch_classes(binding, "module"))
-
-
-def _check_name(package: str) -> None:
+def _checked_name(given: str | None, inputs: Inputs) -> str:
+    package = inputs.library.package if given is None else given
+    place, advice = Position("--package"), "; give another" * (given is None)
+    if not (package or given is not None):
+        raise InputError.at(place, "the pages share no Java package to name it after; give a name")
     if not (package.isascii() and package.isidentifier()) or keyword.iskeyword(package):
-        raise InputError.at(Position("--package"), f"{package!r} is not a name that Python can import")
-    if package in sys.stdlib_module_names or package in _IMPORTED_BY_PACKAGES:
-        raise InputError.at(Position("--package"), f"{package!r} would hide the module of that name")
-
-
-def _manifest(inputs: Inputs, binding: Binding, files: Mapping[str, str]) -> manifest.Manifest:
-    label = inputs.locations.label
-    # Line endings are left out, so that a checkout that converts them shows no drift.
-    contents = {label(path): path.read_bytes().replace(b"\r\n", b"\n") for path in inputs.files}
-    return manifest.Manifest(
-        package=binding.package,
-        backend=binding.backend,
-        pages=tuple(map(label, inputs.pages)),
-        specs=tuple(map(label, inputs.specs)),
-        only=inputs.only,
-        inputs={name: manifest.digest(contents[name]) for name in sorted(contents)},
-        files={name: manifest.digest(text.encode()) for name, text in files.items()},
-    )
+        raise InputError.at(place, f"{package!r} is not a name that Python can import{advice}")
+    imported = {"pagebind", "pagebind_runtime"}.union(*(backend.imports for backend in BACKENDS.values()))
+    if package in sys.stdlib_module_names or package in imported:
+        raise InputError.at(place, f"{package!r} would hide the module of that name{advice}")
+    return package

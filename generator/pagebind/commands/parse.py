@@ -7,20 +7,25 @@ from pathlib import Path
 
 import click
 
-from pagebind import describe
 from pagebind.classify import classify
+from pagebind.commands.arguments import keep_going_option
+from pagebind.model import describe
+from pagebind.project.library import library_of
+from pagebind.project.locations import Locations
 from pagebind.read import Pages
 
 
 @click.command("parse")
 @click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="PATH...")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with annotations and descriptions.")
-def command(paths: tuple[Path, ...], as_json: bool) -> None:
+@keep_going_option
+def command(paths: tuple[Path, ...], as_json: bool, keep_going: bool) -> None:
     """Print the classes that pages declare.
 
     Each PATH is a page, a folder or a jar.
     """
-    api = classify(Pages(paths).all())
+    classes = Pages(paths, keep_going=keep_going).all()
+    api = classify(classes, library_of(classes, Locations.find()).profile)
     click.echo(
         json.dumps(describe.as_json(api), indent=1) if as_json else "\n".join(describe.as_text(api)).rstrip()
     )

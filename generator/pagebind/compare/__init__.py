@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from pagebind import declarations as java
-from pagebind.api import Api, Class, Member
 from pagebind.compare.changes import Change, Difference
 from pagebind.compare.members import Releases, compare_members, declaration_findings
 from pagebind.compare.pairing import pair_classes
-from pagebind.describe import alternatives
+from pagebind.model import declarations as java
+from pagebind.model.api import Api, Class, Member
+from pagebind.model.describe import alternatives
 
 __all__ = ["compare"]
 

@@ -7,14 +7,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from pagebind import declarations as java
-from pagebind.api import Api, Class, Member, Value
 from pagebind.compare.changes import Difference, Subject
-from pagebind.describe import spell_member
+from pagebind.model import declarations as java
+from pagebind.model.api import Api, Class, Member, Value
+from pagebind.model.describe import spell_member
 
 Finding = tuple[str, bool]  # what changed, and whether that breaks callers
 
-_SPELLING = re.compile(r"\b(?:c10|at|torch|std)::|\s")
 _EMPTY = re.compile(r".*(?:\(nullopt\)|\{\}|\(\))")
 
 
@@ -28,6 +27,13 @@ class Releases:
         """How the new release spells a type that the old one mentions."""
         successor = self.successors.get(value.cls or "")
         return successor.name + str(mention).removeprefix(mention.name) if successor else str(mention)
+
+    def default(self, text: str) -> str:
+        """A default argument without the namespaces that releases move names between."""
+        profile = self.new.profile
+        namespaces = map(re.escape, ("std", *profile.namespaces, *profile.spelling.namespaces))
+        text = re.sub(rf"\b(?:{'|'.join(namespaces)})::|\s", "", text)
+        return "" if _EMPTY.fullmatch(text) else text
 
     def same_type(self, old: java.Type, old_value: Value, new: java.Type, new_value: Value) -> bool:
         successor = self.successors.get(old_value.cls or "")
@@ -123,7 +129,7 @@ def _findings(releases: Releases, old: Member, new: Member, successor: Class) ->
             yield f"type of {now.name}", not (now.type.varargs and not was.type.varargs)
         elif _recast(was_declared, was.value, now_declared, now.value):
             yield f"{now.name} holds {now.value}, was {was.value}", True
-        if was.default and now.default and _default(was.default) != _default(now.default):
+        if was.default and now.default and releases.default(was.default) != releases.default(now.default):
             yield f"default of {now.name} is {now.default}, was {was.default}", True
     if before.modifiers and after.modifiers and set(before.throws) != set(after.throws):
         yield "exceptions", not set(after.throws) <= set(before.throws)
@@ -154,11 +160,6 @@ def _differ(old: Value, new: Value) -> bool:
     if (old.form, old.length, len(old.items)) != (new.form, new.length, len(new.items)):
         return True
     return any(map(_differ, old.items, new.items))
-
-
-def _default(text: str) -> str:
-    text = _SPELLING.sub("", text)
-    return "" if _EMPTY.fullmatch(text) else text
 
 
 def _changed(old: Member, new: Member, found: Iterable[Finding]) -> Iterator[Difference]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 
-from pagebind.api import Api, Class
+from pagebind.model.api import Api, Class
 
 
 def pair_classes(old: Api, new: Api) -> dict[str, Class]:

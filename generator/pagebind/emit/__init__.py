@@ -10,7 +10,7 @@ import jinja2
 
 from pagebind.emit.imports import tidy_imports
 from pagebind.emit.layout import WIDTH, lay_out
-from pagebind.plan import Plan, PlannedFile
+from pagebind.model.plan import Plan, PlannedFile
 from pagebind.semantics.unparse import quote
 
 

@@ -8,9 +8,9 @@ import functools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pagebind.diagnostics import suggestion
 from pagebind.formula.graph import Graph, Level, Node
 from pagebind.formula.primitives import CONSTANTS, FUNCTIONS, LIBRARY, PRIMITIVES, REDUCTIONS
+from pagebind.model.diagnostics import suggestion
 
 _OPERATORS: dict[type[ast.AST], str] = {
     **{ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide", ast.Pow: "pow"},

@@ -46,7 +46,7 @@ def _comparison(name: str, sign: str) -> Primitive:
 
 
 def _extreme(name: str, wins: str, loses: str) -> Primitive:
-    """As in PyTorch, NaN wins from either side and a tie shares the gradient."""
+    """NaN wins from either side and a tie shares the gradient."""
     share = "where(a {} b, 0, where(a == b, g / 2, g))"
     scalar = f"(isnan({{0}}) || ({{0}}) {wins} ({{1}}) ? ({{0}}) : ({{1}}))"
     return Primitive(

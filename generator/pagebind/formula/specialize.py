@@ -6,10 +6,10 @@ import ast
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from pagebind.diagnostics import suggestion
 from pagebind.formula.gradient import gradients
 from pagebind.formula.graph import Graph, Level, Node, inputs_of, walk
 from pagebind.formula.parse import Argument, ElementCheck, FormulaError, Reader, Scope, UndecidedError
+from pagebind.model.diagnostics import suggestion
 
 MAX_VARIANTS = 64
 

@@ -1,4 +1,4 @@
-"""The read stage: Javadoc pages in, declarations out. It knows nothing of JavaCPP or PyTorch."""
+"""The read stage: Javadoc pages in, declarations out. It knows layouts, and no library."""
 
 from pagebind.read.pages import Pages
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pagebind.declarations import Class, Declaration, Field, Inherited, Method, Parameter, spell_value
-from pagebind.diagnostics import Diagnostic, InputError, Position, raise_if_any
+from pagebind.model.declarations import Class, Declaration, Field, Inherited, Method, Parameter, spell_value
+from pagebind.model.diagnostics import Diagnostic, InputError, Position, raise_if_any
 from pagebind.read.page import INHERITED_HEADING, INHERITED_LABELS, Page, assemble, inherited_list
 from pagebind.read.syntax import FORMS, Parser, Scope
 from pagebind.read.tokens import DOTTED, DeclarationError

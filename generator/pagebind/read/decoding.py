@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 
-from pagebind.diagnostics import InputError, Position
+from pagebind.model.diagnostics import InputError, Position
 
 _SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u3000\f\v]")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")

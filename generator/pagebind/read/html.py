@@ -12,8 +12,8 @@ from typing import TypeVar
 
 from bs4 import BeautifulSoup, Tag
 
-from pagebind.declarations import Class, Declaration, Field, Method
-from pagebind.diagnostics import InputError, Position
+from pagebind.model.declarations import Class, Declaration, Field, Method
+from pagebind.model.diagnostics import InputError, Position
 from pagebind.read.decoding import plain_spaces
 from pagebind.read.html_markup import Parts
 from pagebind.read.page import Page, as_element, assemble, inherited_list, tidy

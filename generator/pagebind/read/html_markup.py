@@ -13,7 +13,7 @@ from html import unescape
 
 from bs4 import BeautifulSoup
 
-from pagebind.diagnostics import InputError, Position
+from pagebind.model.diagnostics import InputError, Position
 from pagebind.read.decoding import plain_spaces
 from pagebind.read.page import INHERITED_HEADING
 from pagebind.read.tokens import DOTTED, PACKAGE_END, PACKAGE_START

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from pagebind.declarations import (
+from pagebind.model.declarations import (
     Annotation,
     Class,
     Declaration,
@@ -17,7 +17,7 @@ from pagebind.declarations import (
     TypeParameter,
     spell_value,
 )
-from pagebind.diagnostics import Diagnostic
+from pagebind.model.diagnostics import Diagnostic
 from pagebind.read.page import Page, united
 from pagebind.read.syntax import ordered_modifiers
 

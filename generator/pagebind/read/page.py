@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TypeVar
 
-from pagebind.declarations import Class, Declaration, Field, Inherited, MemberKind, Method
-from pagebind.diagnostics import Diagnostic, InputError
+from pagebind.model.declarations import Class, Declaration, Field, Inherited, MemberKind, Method
+from pagebind.model.diagnostics import Diagnostic, InputError
 from pagebind.read.syntax import Scope, ordered_modifiers
 from pagebind.read.tokens import DOTTED
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from pagebind.declarations import Class, Type
-from pagebind.diagnostics import Diagnostic, InputError, Position, raise_if_any, suggestion
+from pagebind.model.declarations import Class, Type
+from pagebind.model.diagnostics import Diagnostic, InputError, Position, raise_if_any, suggestion
 from pagebind.read.layouts import read_page
 from pagebind.read.merge import merge_pages
 from pagebind.read.page import Page
@@ -25,7 +26,16 @@ def print_warning(diagnostic: Diagnostic) -> None:
 class Pages:
     """Pages, folders and jars, seen as one set of classes. Sources that give one class are merged."""
 
-    def __init__(self, paths: Iterable[Path], warn: Callable[[Diagnostic], None] = print_warning) -> None:
+    def __init__(
+        self,
+        paths: Iterable[Path],
+        warn: Callable[[Diagnostic], None] = print_warning,
+        *,
+        keep_going: bool = False,
+    ) -> None:
+        self.skipped: list[Diagnostic] = []
+        """With `keep_going`, the faults of the pages that were asked for and could not be read."""
+        self._keep_going = keep_going
         self._paths = list(dict.fromkeys(map(Path, paths)))
         self._warn = warn
         self._sources: list[Source] = []
@@ -61,6 +71,18 @@ class Pages:
             where = Position(", ".join(map(str, self._paths)))
             raise InputError.at(where, "no class pages: only indexes and other pages that declare nothing")
         return tuple(sorted(classes, key=lambda declared: declared.qualified_name))
+
+    def samples(self) -> Iterator[Class]:
+        """A class from each folder of pages, and all that are not in one: enough to tell what library it is."""
+        seen = set()
+        for sources in self._index().values():
+            for source in sources:
+                folder = source.name.rpartition("/")[0] if source.origin == "jar" else source.name
+                if folder not in seen and isinstance(page := self._read(source), Page):
+                    seen.add(folder)
+                    yield page.declared
+        if not seen:
+            self.all()  # says what is wrong with them
 
     def names(self) -> tuple[str, ...]:
         """The simple name of every class, found without reading most pages."""
@@ -114,7 +136,7 @@ class Pages:
                 else:
                     self._file_under_declared_name(source, by_name)
             named = (source for source in self._sources if source.origin == "named")
-            raise_if_any(self._path_faults + self._faults_of(named))
+            raise_if_any(self._path_faults + ([] if self._keep_going else self._faults_of(named)))
             self._by_name = by_name
         return self._by_name
 
@@ -131,7 +153,10 @@ class Pages:
             results = map(self._read, sources)
             pages = [page for page in results if isinstance(page, Page) and page.declared.name == name]
             classes = merge_pages(pages, faults)
-            raise_if_any(faults)
+            raise_if_any([] if self._keep_going else faults)
+            for fault in faults:
+                self.skipped.append(fault)
+                self._warn(replace(fault, message=f"{fault.message}; the page is left out"))
             self._classes[name] = tuple(classes)
             for page in pages:
                 for warning in page.warnings:

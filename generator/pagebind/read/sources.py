@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Literal
 
-from pagebind.diagnostics import Diagnostic, InputError, Position
+from pagebind.model.diagnostics import Diagnostic, InputError, Position
 from pagebind.read import limits
 
 _PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".mhtml", ".mht", ".txt")

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from pagebind.declarations import Class
-from pagebind.diagnostics import Diagnostic, InputError, Position, raise_if_any
+from pagebind.model.declarations import Class
+from pagebind.model.diagnostics import Diagnostic, InputError, Position, raise_if_any
 from pagebind.read.declaration_page import TITLE, print_page
 from pagebind.read.decoding import decode
 

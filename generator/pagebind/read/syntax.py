@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
-from pagebind.declarations import (
+from pagebind.model.declarations import (
     Annotation,
     Class,
     Constant,
@@ -19,7 +19,7 @@ from pagebind.declarations import (
     TypeParameter,
     Value,
 )
-from pagebind.diagnostics import Position
+from pagebind.model.diagnostics import Position
 from pagebind.read import limits
 from pagebind.read.tokens import PACKAGE_END, DeclarationError, Tokens, unquote
 
@@ -75,7 +75,7 @@ class Scope:
         if first and parts[first - 1] in self.classes and ".".join(parts[:first]) != self.package:
             first -= 1
         package = ".".join(parts[:first])
-        # One word before a class, as in `torch.ScalarType`, is more often a class than a package.
+        # One word before a class, as in `lib.ScalarType`, is more often a class than a package.
         return (package, ".".join(parts[first:])) if first > 1 or package == self.package else (None, name)
 
 

@@ -8,8 +8,8 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from pagebind.declarations import Class, Field, Method
-from pagebind.diagnostics import Diagnostic, InputError, Position, raise_if_any
+from pagebind.model.declarations import Class, Field, Method
+from pagebind.model.diagnostics import Diagnostic, InputError, Position, raise_if_any
 from pagebind.read.merge import identity, merge_members
 from pagebind.read.page import INHERITED_HEADING, Page, assemble, inherited_list
 from pagebind.read.syntax import Parser

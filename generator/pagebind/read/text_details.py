@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from pagebind.declarations import Class, Field, Method
-from pagebind.diagnostics import InputError
+from pagebind.model.declarations import Class, Field, Method
+from pagebind.model.diagnostics import InputError
 from pagebind.read.page import as_element, is_constructor
 from pagebind.read.syntax import Parser
 from pagebind.read.text_sections import Found, Section, Text, is_unclosed, read_notes

@@ -7,8 +7,8 @@ from bisect import bisect_right
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from pagebind.declarations import Declaration, Field, Method
-from pagebind.diagnostics import InputError, Position
+from pagebind.model.declarations import Declaration, Field, Method
+from pagebind.model.diagnostics import InputError, Position
 from pagebind.read.page import tidy
 from pagebind.read.syntax import Scope
 from pagebind.read.tokens import IDENTIFIER, DeclarationError

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from pagebind.declarations import Class, Field, Method, Type
+from pagebind.model.declarations import Class, Field, Method, Type
 from pagebind.read.page import INHERITED_HEADING, as_element, is_constructor
 from pagebind.read.syntax import PRIMITIVES, Parser
 from pagebind.read.text_sections import FOOTER, Found, Section, Text, is_unclosed, read_notes

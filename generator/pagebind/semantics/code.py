@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, Self
 
-from pagebind.diagnostics import Diagnostic, InputError, Position, raise_if_any, suggestion
+from pagebind.model.diagnostics import Diagnostic, InputError, Position, raise_if_any, suggestion
 from pagebind.semantics.unparse import clone, unparse
 
 _ALLOWED = (

@@ -6,10 +6,10 @@ import keyword
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from pagebind.diagnostics import Diagnostic, Position, raise_if_any
+from pagebind.backends.torch_api.libtorch_entries import LibtorchEntry
+from pagebind.model.diagnostics import Diagnostic, Position, raise_if_any
 from pagebind.semantics.code import Code, Expression, Text
 from pagebind.semantics.formula import FormulaKeys
-from pagebind.semantics.libtorch import LibtorchEntry
 from pagebind.semantics.methods import TENSOR, Check as Check, Method as Method, signature_and_checks
 from pagebind.semantics.pages import PagesSection
 from pagebind.semantics.schema import INLINE
@@ -158,6 +158,11 @@ class OptimizerEntry(Entry):
     @property
     def cpp_names(self) -> tuple[str, ...]:
         return (f"torch::optim::{self.name}",)
+
+    @property
+    def rule(self) -> str:
+        """The name of the generated class that both faces step with."""
+        return f"{self.name}Rule"
 
     def code(self) -> Iterator[Code]:
         yield from _signature_and_checks(self.signature, self.checks)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pagebind.diagnostics import InputError, Position
+from pagebind.model.diagnostics import InputError, Position
 
 ShapeRule = Literal["same", "warns", "rank", "expands", "channels", "shared"]
 

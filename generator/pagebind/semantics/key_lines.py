@@ -6,7 +6,7 @@ import re
 import tomllib
 from collections import Counter
 
-from pagebind.diagnostics import Position
+from pagebind.model.diagnostics import Position
 
 KeyPath = tuple[str | int, ...]
 

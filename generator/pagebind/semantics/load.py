@@ -6,13 +6,13 @@ import dataclasses
 import keyword
 import re
 import string
-import tomllib
 import typing
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pagebind.diagnostics import Diagnostic, InputError, Position, raise_if_any, suggestion
+from pagebind.model.diagnostics import Diagnostic, InputError, Position, raise_if_any, suggestion
+from pagebind.semantics.document import read_document
 from pagebind.semantics.entries import Entry, Semantics
 from pagebind.semantics.key_lines import KeyLines, KeyPath
 from pagebind.semantics.schema import TableReader
@@ -65,25 +65,10 @@ def _read_file(path: Path, faults: list[Diagnostic]) -> Iterator[tuple[str, Entr
 
 
 def _parse(path: Path) -> tuple[dict[str, Any], KeyLines]:
-    file = str(path)
     if not re.fullmatch(r"[a-z][a-z0-9_]*", path.stem) or keyword.iskeyword(path.stem):
-        raise InputError.at(Position(file), "the file names a Python module: use a-z, 0-9 and _")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        document = tomllib.loads(text)
-    except UnicodeDecodeError:
-        raise InputError.at(Position(file), "not UTF-8, which TOML requires") from None
-    except tomllib.TOMLDecodeError as error:
-        line = re.search(r"at line (\d+)", str(error))
-        raise InputError.at(Position(file, int(line[1]) if line else 0), f"not TOML: {error}") from None
-    lines = KeyLines(file, text)
-    version = document.pop("format", None)
-    if version is None:
-        raise InputError.at(Position(file, 1), f"the file must start with `format = {FORMAT}`")
-    if type(version) is not int or version != FORMAT:
-        message = f"format {version!r} is not known; this pagebind reads format {FORMAT}"
-        raise InputError.at(lines.position(("format",)), message)
-    return document, lines
+        raise InputError.at(Position(str(path)), "the file names a Python module: use a-z, 0-9 and _")
+    document = read_document(path, [FORMAT])
+    return document.tables, document.lines
 
 
 def _repetitions(name: str, table: Any, key: KeyPath, reader: TableReader) -> Iterator[tuple[str, Any]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pagebind.diagnostics import Position
+from pagebind.model.diagnostics import Position
 from pagebind.semantics.code import Code, Expression, Text
 from pagebind.semantics.signature import Annotation, Signature
 

@@ -14,7 +14,7 @@ import typing
 from collections.abc import Mapping
 from typing import Any, Literal, TypeVar
 
-from pagebind.diagnostics import Diagnostic, InputError, suggestion
+from pagebind.model.diagnostics import Diagnostic, InputError, suggestion
 from pagebind.semantics.key_lines import KeyLines, KeyPath
 
 T = TypeVar("T")

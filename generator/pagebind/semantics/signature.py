@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from pagebind.diagnostics import InputError, Position, suggestion
+from pagebind.model.diagnostics import InputError, Position, suggestion
 from pagebind.semantics.code import Expression, parse_python
 from pagebind.semantics.unparse import unparse
 

@@ -1,1 +1,1 @@
-"""Diff-tests a generated package against its specs, PyTorch and libtorch."""
+"""Diff-tests modules and functions against an oracle, which a back end supplies."""

@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from pagebind.diagnostics import InputError, suggestion
+from pagebind.model.diagnostics import InputError, suggestion
 from pagebind.semantics.verification import Call, Snippet
 from pagebind.verify.makers import MAKER_NAMES, Deferred, Makers, Values, arrays_in, generator, map_leaves
 from pagebind.verify.subjects import Subject

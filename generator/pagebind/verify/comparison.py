@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pagebind.diagnostics import Diagnostic, Position, raise_if_any, suggestion
+from pagebind.model.diagnostics import Diagnostic, Position, raise_if_any, suggestion
 from pagebind.semantics.entries import ModuleEntry
 from pagebind.semantics.verification import Difference
 from pagebind.verify.examine import declared_differences

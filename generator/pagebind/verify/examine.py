@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pagebind.diagnostics import InputError
+from pagebind.model.diagnostics import InputError
 from pagebind.semantics.verification import Difference, Gap
 from pagebind.verify.arguments import Case, Scope, UnmakeableError
 from pagebind.verify.cases import derive_cases, simpler_cases

@@ -21,7 +21,7 @@ Label: TypeAlias = tuple[Aspect, str]
 
 
 class InexpressibleError(Exception):
-    """This face has no way to say what the case says, as with an option that only `torch.nn` has."""
+    """This face has no way to say what the case says, as with an option that only the other face has."""
 
 
 class Face(ABC):
@@ -71,7 +71,7 @@ class Face(ABC):
 
 
 class NnFace(Face):
-    """`torch.nn`, or a package's `nn` face: the same code drives both."""
+    """The `nn` of a package or of its oracle: the same code drives both."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
@@ -138,7 +138,7 @@ def _called(
     elif case.style == "positional":
         for parameter in parameters[len(args) :]:
             if parameter.name == "device":
-                break  # torch.nn's RNN and GRU hide a parameter before it
+                break  # the oracle's RNN and GRU hide a parameter before it
             if parameter.name in named:
                 positional.append(named.pop(parameter.name))
             elif parameter.default and not parameter.default.names:

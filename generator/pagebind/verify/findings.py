@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pagebind.diagnostics import Diagnostic
+from pagebind.model.diagnostics import Diagnostic
 from pagebind.semantics.verification import Aspect, Difference
 from pagebind.verify.makers import Array
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from pagebind.diagnostics import Diagnostic, InputError, raise_if_any, suggestion
+from pagebind.model.diagnostics import Diagnostic, InputError, raise_if_any, suggestion
 from pagebind.semantics.entries import ModuleEntry, OperationEntry, Semantics
 from pagebind.semantics.signature import Parameter, Signature
 from pagebind.semantics.verification import Call, OptionValues, Snippet, Verification

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Self, SupportsIndex, overload
 
 import numpy as np
 
-from .. import dtypes
-from ..dtypes import Array
-from ..limits import missing_name
+from . import dtypes
+from .dtypes import Array
+from .limits import missing_name
 
 if TYPE_CHECKING:
     from .graph import Node

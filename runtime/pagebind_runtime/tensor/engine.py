@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from ..dtypes import Array
-from ..limits import unsupported
-from ..quiet import quiet
+from pagebind_runtime.compute.quiet import quiet
+
 from .core import Tensor, native_array, wrap
+from .dtypes import Array
 from .graph import Node, OutputGradients, mark_changed, tracks
+from .limits import unsupported
 from .mode import state
 
 # Gradients on their way, by the node or leaf that they are for. Nothing else here keeps a reference to one,

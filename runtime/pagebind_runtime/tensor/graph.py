@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..dtypes import Array, NumpyDType
 from .core import Tensor, wrap
+from .dtypes import Array, NumpyDType
 from .mode import state
 from .region import Region
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 from typing import Any
 
-from .. import dtypes
+from . import dtypes
 from .core import Tensor
 from .graph import Node, tracks
 from .ops import (

@@ -6,9 +6,9 @@ import math
 
 import numpy as np
 
-from .. import dtypes
-from ..dtypes import Array
+from . import dtypes
 from .core import Parameter, Tensor
+from .dtypes import Array
 
 _PREFIX = "tensor("
 

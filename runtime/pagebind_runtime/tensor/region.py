@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..dtypes import Array
+from .dtypes import Array
 
 
 class Region:

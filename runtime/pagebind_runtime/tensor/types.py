@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
-from .. import dtypes
-from ..dtypes import FROM_NUMPY, DTypeLike, to_numpy
+from . import dtypes
 from .core import Tensor, legacy_array, wrap
+from .dtypes import FROM_NUMPY, DTypeLike, to_numpy
 from .ops.operands import Operand, promote_pair, result_dtype
 
 

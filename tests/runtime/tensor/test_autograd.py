@@ -6,8 +6,8 @@ import weakref
 import numpy as np
 import pytest
 
-from pagebind_runtime import namespace as pl, public_autograd as autograd
-from pagebind_runtime.autograd import record, record_many
+from pagebind_runtime.tensor.autograd import record, record_many
+from pagebind_runtime.torch import autograd as autograd, namespace as pl
 
 
 def leaf(*values):

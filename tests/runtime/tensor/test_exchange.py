@@ -7,8 +7,8 @@ import pickle
 import numpy as np
 import pytest
 
-from pagebind_runtime import namespace as pl
 from pagebind_runtime.tensor import Parameter
+from pagebind_runtime.torch import namespace as pl
 
 
 def test_memory_is_shared_with_numpy():

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import penlight
-from pagebind_runtime import namespace
 from pagebind_runtime.tensor.methods import Methods
+from pagebind_runtime.torch import namespace
 
 TEXT = Path(__file__).with_name("operations.txt").read_text()
 CASES = [line for line in TEXT.splitlines() if line and not line.startswith("#")]
@@ -30,7 +30,7 @@ def _inputs():
     }
 
 
-INPUTS = _inputs()
+Inputs = _inputs()
 
 
 def run(case, lib, dtype):
@@ -39,7 +39,7 @@ def run(case, lib, dtype):
         name: lib.tensor(array.astype(dtype), requires_grad=True)
         if array.dtype.kind == "f"
         else lib.tensor(array)
-        for name, array in INPUTS.items()
+        for name, array in Inputs.items()
     }
     leaves = dict(scope)
     scope.update(lib=lib, x=scope["a"].clone(), z=lib.zeros_like(scope["a"]))

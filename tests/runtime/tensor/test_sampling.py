@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pagebind_runtime import namespace as pl
+from pagebind_runtime.torch import namespace as pl
 
 COUNT = 40_000
 

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.containers import (
+    from pagebind_runtime.torch.containers import (
         ModuleDict as ModuleDict,
         ModuleList as ModuleList,
         ParameterDict as ParameterDict,
         ParameterList as ParameterList,
         Sequential as Sequential,
     )
-    from pagebind_runtime.module import Module as Module
+    from pagebind_runtime.torch.module import Module as Module
 
     from .._activation import (
         CELU as CELU,
@@ -327,10 +327,10 @@ else:
                 "TransformerEncoder",
                 "TransformerEncoderLayer",
             ],
-            "pagebind_runtime.containers": [
+            "pagebind_runtime.torch.containers": [
                 "ModuleDict", "ModuleList", "ParameterDict", "ParameterList", "Sequential"
             ],
-            "pagebind_runtime.module": ["Module"],
+            "pagebind_runtime.torch.module": ["Module"],
         },
         submodules=[
             "activation",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.module.bases import _BatchNorm as _BatchNorm, _NormBase as _NormBase
+    from pagebind_runtime.torch.module.bases import _BatchNorm as _BatchNorm, _NormBase as _NormBase
 
     from .._normalization import (
         BatchNorm1d as BatchNorm1d,
@@ -40,7 +40,7 @@ else:
                 "LocalResponseNorm",
                 "RMSNorm",
             ],
-            "pagebind_runtime.module.bases": ["_BatchNorm", "_NormBase"],
+            "pagebind_runtime.torch.module.bases": ["_BatchNorm", "_NormBase"],
         },
         submodules=[],
     )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.containers import (
+    from pagebind_runtime.torch.containers import (
         ModuleDict as ModuleDict,
         ModuleList as ModuleList,
         ParameterDict as ParameterDict,
@@ -19,7 +19,7 @@ else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
-            "pagebind_runtime.containers": [
+            "pagebind_runtime.torch.containers": [
                 "ModuleDict", "ModuleList", "ParameterDict", "ParameterList", "Sequential"
             ],
         },

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.module.bases import _ConvNd as _ConvNd, _ConvTransposeNd as _ConvTransposeNd
+    from pagebind_runtime.torch.module.bases import _ConvNd as _ConvNd, _ConvTransposeNd as _ConvTransposeNd
 
     from .._convolution import (
         Conv1d as Conv1d,
@@ -34,7 +34,7 @@ else:
                 "Fold",
                 "Unfold",
             ],
-            "pagebind_runtime.module.bases": ["_ConvNd", "_ConvTransposeNd"],
+            "pagebind_runtime.torch.module.bases": ["_ConvNd", "_ConvTransposeNd"],
         },
         submodules=[],
     )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.module.bases import _DropoutNd as _DropoutNd
+    from pagebind_runtime.torch.module.bases import _DropoutNd as _DropoutNd
 
     from .._dropout import (
         AlphaDropout as AlphaDropout,
@@ -25,7 +25,7 @@ else:
             ".._dropout": [
                 "AlphaDropout", "Dropout", "Dropout1d", "Dropout2d", "Dropout3d", "FeatureAlphaDropout"
             ],
-            "pagebind_runtime.module.bases": ["_DropoutNd"],
+            "pagebind_runtime.torch.module.bases": ["_DropoutNd"],
         },
         submodules=[],
     )

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.module import Module as Module
+    from pagebind_runtime.torch.module import Module as Module
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
-            "pagebind_runtime.module": ["Module"],
+            "pagebind_runtime.torch.module": ["Module"],
         },
         submodules=[],
     )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.module.bases import RNNBase as RNNBase, RNNCellBase as RNNCellBase
+    from pagebind_runtime.torch.module.bases import RNNBase as RNNBase, RNNCellBase as RNNCellBase
 
     from .._recurrent import (
         GRU as GRU,
@@ -23,7 +23,7 @@ else:
         globals(),
         {
             ".._recurrent": ["GRU", "GRUCell", "LSTM", "LSTMCell", "RNN", "RNNCell"],
-            "pagebind_runtime.module.bases": ["RNNBase", "RNNCellBase"],
+            "pagebind_runtime.torch.module.bases": ["RNNBase", "RNNCellBase"],
         },
         submodules=[],
     )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.module.tuples import (
+    from pagebind_runtime.torch.module.tuples import (
         _ntuple as _ntuple,
         _pair as _pair,
         _quadruple as _quadruple,
@@ -19,7 +19,7 @@ else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
-            "pagebind_runtime.module.tuples": ["_ntuple", "_pair", "_quadruple", "_single", "_triple"],
+            "pagebind_runtime.torch.module.tuples": ["_ntuple", "_pair", "_quadruple", "_single", "_triple"],
         },
         submodules=[],
     )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.nn_utils import (
+    from pagebind_runtime.torch.nn_utils import (
         clip_grad_norm_ as clip_grad_norm_,
         clip_grad_value_ as clip_grad_value_,
         clip_grads_with_norm_ as clip_grads_with_norm_,
@@ -22,7 +22,7 @@ else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
-            "pagebind_runtime.nn_utils": [
+            "pagebind_runtime.torch.nn_utils": [
                 "clip_grad_norm_",
                 "clip_grad_value_",
                 "clip_grads_with_norm_",

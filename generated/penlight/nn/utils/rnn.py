@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.sequences import (
+    from pagebind_runtime.torch.sequences import (
         PackedSequence as PackedSequence,
         pack_padded_sequence as pack_padded_sequence,
         pack_sequence as pack_sequence,
@@ -21,7 +21,7 @@ else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
-            "pagebind_runtime.sequences": [
+            "pagebind_runtime.torch.sequences": [
                 "pack_padded_sequence",
                 "pack_sequence",
                 "PackedSequence",

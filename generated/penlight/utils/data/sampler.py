@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pagebind_runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pagebind_runtime.data import (
+    from pagebind_runtime.torch.data import (
         BatchSampler as BatchSampler,
         ConcatDataset as ConcatDataset,
         DataLoader as DataLoader,
@@ -28,7 +28,7 @@ else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         {
-            "pagebind_runtime.data": [
+            "pagebind_runtime.torch.data": [
                 "BatchSampler",
                 "ConcatDataset",
                 "DataLoader",

@@ -7,8 +7,8 @@ from typing import Any, overload
 
 import numpy as np
 
-from ...dtypes import Array
 from ..core import Tensor, wrap
+from ..dtypes import Array
 from ..graph import Gradients, Needs, record
 from .calling import operation
 from .operands import Number, Operand, array_of, cast, pair, result_dtype

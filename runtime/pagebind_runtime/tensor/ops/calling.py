@@ -8,7 +8,8 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from ...quiet import quiet
+from pagebind_runtime.compute.quiet import quiet
+
 from ..core import Tensor
 from ..graph import check_inplace, mark_changed, needs_grad
 
@@ -40,7 +41,7 @@ def operation(function: _Function) -> _Function:
 
 @functools.cache
 def _over_arrays(function: Callable[..., Any]) -> Callable[..., Any]:
-    from ...boundary import converts_arrays  # it imports this package
+    from ..boundary import converts_arrays  # it imports this package
 
     return converts_arrays(function)
 

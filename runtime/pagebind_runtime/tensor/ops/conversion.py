@@ -7,10 +7,11 @@ from typing import Any, overload
 
 import numpy as np
 
-from ... import dtypes
-from ...dtypes import Array, DeviceLike, DTypeLike
-from ...quiet import quiet
+from pagebind_runtime.compute.quiet import quiet
+
+from .. import dtypes
 from ..core import Tensor
+from ..dtypes import Array, DeviceLike, DTypeLike
 from ..graph import mark_changed, record, tracks
 from .calling import operation
 from .operands import copy_as

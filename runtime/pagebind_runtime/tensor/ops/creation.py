@@ -8,9 +8,10 @@ from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
-from ...dtypes import Array, DeviceLike, DTypeLike, NumpyDType, check_device, to_numpy
-from ...quiet import quiet
+from pagebind_runtime.compute.quiet import quiet
+
 from ..core import Tensor, legacy_array, native_array, wrap
+from ..dtypes import Array, DeviceLike, DTypeLike, NumpyDType, check_device, to_numpy
 from .arithmetic import fill_value
 from .operands import INT64, Number, Sizes, array_of, result_dtype, sizes_of
 

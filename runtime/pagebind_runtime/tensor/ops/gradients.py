@@ -6,10 +6,10 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from ...hooks import RemovableHandle
 from .. import engine
 from ..core import Tensor, wrap
 from ..graph import Node, tracks
+from ..hooks import RemovableHandle
 
 _Tensor = TypeVar("_Tensor", bound=Tensor)
 

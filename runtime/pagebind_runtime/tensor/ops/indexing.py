@@ -7,9 +7,10 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
-from ...dtypes import Array
-from ...quiet import quiet
+from pagebind_runtime.compute.quiet import quiet
+
 from ..core import Tensor, wrap
+from ..dtypes import Array
 from ..graph import Gradients, Needs, check_inplace, link_view, needs_grad, record, record_inplace
 from .arithmetic import fill_value, mask_of, where
 from .calling import operation

@@ -7,9 +7,10 @@ from typing import Any, Concatenate, ParamSpec
 
 import numpy as np
 
-from ...dtypes import Array, NumpyDType
-from ...quiet import quiet
+from pagebind_runtime.compute.quiet import quiet
+
 from ..core import Tensor
+from ..dtypes import Array, NumpyDType
 from ..graph import check_inplace, mark_changed, needs_grad, record_inplace
 from . import arithmetic
 from .calling import operation

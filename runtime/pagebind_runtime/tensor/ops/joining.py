@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ...dtypes import Array
 from ..core import Tensor
+from ..dtypes import Array
 from ..graph import Gradients, Needs, link_view, record, record_many
 from .calling import operation
 from .operands import Sizes, array_of, axes_of, axis_of, contiguous, promote_pair, sizes_of

@@ -7,9 +7,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from ... import products
-from ...dtypes import Array
+from pagebind_runtime.compute import products
+
 from ..core import Tensor
+from ..dtypes import Array
 from ..graph import Gradients, Needs, needs_grad, record
 from .calling import operation
 from .operands import Number, array_of, axis_of, contiguous, pair

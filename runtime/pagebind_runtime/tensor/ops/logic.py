@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ...dtypes import Array
 from ..core import Tensor, wrap
+from ..dtypes import Array
 from .calling import operation
 from .operands import Dims, Operand, array_of, axes_of, contiguous, pair
 

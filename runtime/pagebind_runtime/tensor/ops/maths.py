@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ...dtypes import Array
 from ..core import Tensor
+from ..dtypes import Array
 from ..graph import record
 from .calling import operation
 from .operands import floating

@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ... import dtypes
-from ...dtypes import Array, NumpyDType
+from .. import dtypes
 from ..core import Tensor, native_array
+from ..dtypes import Array, NumpyDType
 
 Number: TypeAlias = "float | np.number[Any] | np.bool_"
 Operand: TypeAlias = "Tensor | Array | Number"

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from ...dtypes import Array
 from ..core import Tensor, wrap
+from ..dtypes import Array
 from ..graph import Gradients, Needs, record
 from .arithmetic import maximum, minimum
 from .calling import operation

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ...dtypes import Array, DTypeLike, to_numpy
 from ..core import Tensor
+from ..dtypes import Array, DTypeLike, to_numpy
 from ..graph import Gradients, Needs, record
 from .calling import operation
 from .operands import INT64, Dims, Operand, axes_of, axis_of, contiguous, floating

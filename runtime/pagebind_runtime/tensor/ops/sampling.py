@@ -7,9 +7,9 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from ...dtypes import Array, NumpyDType
-from ...random import Generator, stream
 from ..core import Tensor, wrap
+from ..dtypes import Array, NumpyDType
+from ..random import Generator, stream
 from .calling import operation
 from .creation import Options, build, like, shape_of
 from .inplace import copy_

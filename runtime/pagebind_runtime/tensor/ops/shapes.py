@@ -8,9 +8,9 @@ from typing import Any, overload
 
 import numpy as np
 
-from ... import dtypes
-from ...dtypes import Array
+from .. import dtypes
 from ..core import Size, Tensor, wrap
+from ..dtypes import Array
 from ..graph import Gradients, Needs, link_view, record
 from ..region import Region
 from .calling import operation

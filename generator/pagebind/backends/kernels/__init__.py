@@ -1,0 +1,1 @@
+"""The `kernels` back end: PyTorch's API on generated C."""

@@ -1,0 +1,1 @@
+"""Diff-tests a package against its specs, PyTorch and libtorch."""

@@ -1,0 +1,62 @@
+"""Plans a package over the real libtorch: a C++ shim, and the pages' face on top of it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from pagebind.backends.libtorch.face import Face
+from pagebind.backends.libtorch.shim import shim_files
+from pagebind.backends.libtorch.surface import Surface
+from pagebind.backends.torch_api.binding import Binding
+from pagebind.backends.torch_api.facades import RUNTIME_FACADES
+from pagebind.backends.torch_api.libtorch_entries import LibtorchEntry
+from pagebind.backends.torch_api.pages import part_of, plan_classes
+from pagebind.backends.torch_api.pages.catalog import Catalog
+from pagebind.backends.torch_api.parts import Part, files_of
+from pagebind.model.api import Kind
+from pagebind.model.diagnostics import Position, raise_if_any
+from pagebind.model.plan import Import, Plan, PlannedFile
+
+
+def plan_libtorch(binding: Binding) -> Plan:
+    surface = Surface(binding.api, binding.semantics.libtorch)
+    catalog = Catalog(binding, Face(binding, surface).planners)
+    catalog.imports += [
+        Import("pagebind_runtime.torch", "libtorch", "_libtorch"),
+        Import(".._library", "library", "_library"),
+    ]
+    catalog.members_left_out |= surface.omissions
+    catalog.notes += surface.notes
+    plan_classes(catalog)
+    raise_if_any(catalog.respelling.faults)
+    face = part_of(catalog, {}, {})
+    tensors = next(facade for facade in RUNTIME_FACADES if not facade.module)
+    shim = Part(
+        (
+            *face.files,
+            *shim_files(binding.api, surface),
+            PlannedFile("_library.py", "libtorch/library.py.j2"),
+        ),
+        (replace(tensors, doc="The API of the pages, over the real libtorch.", exports={}), *face.facades),
+    )
+    return Plan(binding.package, files_of([shim]), f"{len(libtorch_classes(binding, 'module'))} modules")
+
+
+def libtorch_classes(binding: Binding, *kinds: Kind) -> dict[str, Position]:
+    """The C++ classes that the shim names, each with the place of its page."""
+    surface = Surface(binding.api, binding.semantics.libtorch)
+    return {
+        cls.cpp_name: cls.position for cls in binding.api.of_kind(*kinds) if cls.key not in surface.absent
+    }
+
+
+def with_absent(binding: Binding, classes: Mapping[str, Position]) -> Binding:
+    """The binding as if its semantics had declared these C++ classes absent."""
+    entries = {
+        name: LibtorchEntry(name=name, family="libtorch", position=position, absent="this libtorch lacks it")
+        for name, position in classes.items()
+    }
+    return replace(
+        binding, semantics=replace(binding.semantics, libtorch={**binding.semantics.libtorch, **entries})
+    )

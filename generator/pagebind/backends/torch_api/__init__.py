@@ -1,0 +1,1 @@
+"""What the two back ends of PyTorch's pages share: the specs, their binding, and the pages' face."""

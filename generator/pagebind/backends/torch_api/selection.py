@@ -1,0 +1,66 @@
+"""Joins modules to their pages, and finds the entries that a package needs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from pagebind.backends.torch_api.callables import Callables
+from pagebind.model.api import Api, Class
+from pagebind.semantics.entries import ModuleEntry, Semantics
+
+
+def children_of(module: ModuleEntry, semantics: Semantics) -> set[str]:
+    """The other modules that this one builds."""
+    return {name for code in module.code() for name in code.names if name in semantics.modules} - {
+        module.name
+    }
+
+
+def page_of(module: ModuleEntry, api: Api) -> Class | None:
+    pages = (api.by_cpp(name) for name in module.cpp_names)
+    return next((page for page in pages if page and page.kind == "module"), None)
+
+
+def module_pages(api: Api, semantics: Semantics) -> dict[str, Class]:
+    """The page of each module that can be emitted: it has one, and so has every module that it builds."""
+    pages = {name: page for name, module in semantics.modules.items() if (page := page_of(module, api))}
+    needs = {name: children_of(semantics.modules[name], semantics) for name in pages}
+    while lacking := [name for name in pages if not needs[name] <= pages.keys()]:
+        for name in lacking:
+            del pages[name]
+    return pages
+
+
+def select(semantics: Semantics, api: Api, pages: Mapping[str, Class], *, everything: bool) -> Semantics:
+    """The modules of `pages` and the optimizers of `api`, with the operations that they reach, or `everything`."""
+    modules = {name: module for name, module in semantics.modules.items() if name in pages}
+    paged = {cls.cpp_name for cls in api.of_kind("optimizer")}
+    optimizers = {name: entry for name, entry in semantics.optimizers.items() if paged & {*entry.cpp_names}}
+    semantics = replace(semantics, modules=modules, optimizers=optimizers)
+    if everything:
+        return semantics
+    bodies = [code for module in modules.values() for code in module.code()]
+    bodies += [code for optimizer in optimizers.values() for code in optimizer.code()]
+    called = (name for code in bodies for name in code.names)
+    reached = _reachable(semantics, called)
+    return replace(
+        semantics,
+        operations={name: entry for name, entry in semantics.operations.items() if name in reached},
+        templates={name: entry for name, entry in semantics.templates.items() if reached & {*entry.provides}},
+    )
+
+
+def _reachable(semantics: Semantics, roots: Iterable[str]) -> set[str]:
+    routines = Callables(semantics).routines
+    reached: set[str] = set()
+    pending = list(roots)
+    while pending:
+        if (name := pending.pop()) in reached:
+            continue
+        reached.add(name)
+        if name in semantics.operations:
+            pending += (called for code in semantics.operations[name].code() for called in code.names)
+        elif name in routines:
+            pending += semantics.templates[routines[name]].uses
+    return reached

@@ -1,0 +1,35 @@
+/* Shared by the files of pagebind_runtime.compute._native. Include it first, as Python.h requires. */
+#ifndef PAGEBIND_EXTENSION_H
+#define PAGEBIND_EXTENSION_H
+
+#define Py_LIMITED_API 0x030b0000
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#define NPY_TARGET_VERSION NPY_2_0_API_VERSION
+#define PY_ARRAY_UNIQUE_SYMBOL pb_numpy_api
+#ifndef PB_IMPORTS_NUMPY
+#define NO_IMPORT_ARRAY
+#endif
+#include <numpy/arrayobject.h>
+
+#include "pool.h"
+
+/* Below this many elements of work, letting go of the GIL costs more than the kernel. */
+#define PB_GIL_THRESHOLD 8192
+
+#define PB_FASTCALL(function) (PyCFunction)(void (*)(void))(function), METH_FASTCALL
+
+/* The kernel behind a callable of a loaded unit, or NULL with TypeError set. */
+const pb_kernel *pb_kernel_of(PyObject *callable);
+
+/* A new C-contiguous array, or NULL with an exception set. */
+PyObject *pb_empty(int ndim, const npy_intp *shape, int typenum);
+
+/* Each adds its names to the module and returns 0, or -1 with an exception set. */
+int pb_add_calls(PyObject *module);
+int pb_add_formulas(PyObject *module);
+int pb_add_memory(PyObject *module);
+
+#endif

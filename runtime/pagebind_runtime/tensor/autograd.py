@@ -1,0 +1,36 @@
+"""What an operation needs to take part in automatic differentiation. `record` states the contract."""
+
+from .engine import backward, grad
+from .graph import (
+    Backward,
+    Gradients,
+    Needs,
+    check_inplace,
+    link_view,
+    mark_changed,
+    needs_grad,
+    record,
+    record_inplace,
+    record_many,
+)
+from .mode import enable_grad, inference_mode, is_grad_enabled, no_grad, set_grad_enabled
+
+__all__ = [
+    "Backward",
+    "Gradients",
+    "Needs",
+    "backward",
+    "check_inplace",
+    "enable_grad",
+    "grad",
+    "inference_mode",
+    "is_grad_enabled",
+    "link_view",
+    "mark_changed",
+    "needs_grad",
+    "no_grad",
+    "record",
+    "record_inplace",
+    "record_many",
+    "set_grad_enabled",
+]

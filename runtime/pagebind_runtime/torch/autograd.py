@@ -1,0 +1,81 @@
+"""The counterpart of `torch.autograd`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pagebind_runtime.tensor import Tensor, wrap
+from pagebind_runtime.tensor.autograd import Gradients, Needs, backward, grad, needs_grad, record_many
+from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.tensor.mode import run_with
+
+__all__ = ["Function", "Variable", "backward", "grad"]
+
+
+def Variable(data: Tensor, requires_grad: bool = False) -> Tensor:
+    """What older programs wrap their inputs in: a new leaf over the memory of `data`."""
+    if not isinstance(data, Tensor):
+        raise TypeError(f"Variable: data must be a Tensor, got {type(data).__name__}")
+    return data.detach().requires_grad_(requires_grad)
+
+
+class FunctionCtx:
+    """Carries values from a Function's `forward` to its `backward`."""
+
+    def __init__(self, needs_input_grad: tuple[bool, ...]) -> None:
+        self.needs_input_grad = needs_input_grad
+        self.saved_tensors: tuple[Any, ...] = ()
+        self._constants: tuple[Tensor, ...] = ()
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+        def __setattr__(self, name: str, value: Any) -> None: ...
+
+    def save_for_backward(self, *tensors: Tensor | None) -> None:
+        self.saved_tensors = tensors
+
+    def mark_non_differentiable(self, *outputs: Tensor) -> None:
+        self._constants = outputs
+
+
+class Function:
+    """An operation with its own gradient: define static `forward(ctx, ...)` and `backward(ctx, ...)`."""
+
+    forward: Callable[..., Any]
+    backward: Callable[..., Any]
+
+    @classmethod
+    def apply(cls, *args: Any) -> Any:
+        context = FunctionCtx(tuple(needs_grad(arg) for arg in args))
+        if setup := getattr(cls, "setup_context", None):
+            returned = run_with(False, cls.forward, *args)
+            setup(context, args, returned)
+        else:
+            returned = run_with(False, cls.forward, context, *args)
+        outputs = list(returned) if isinstance(returned, tuple) else [returned]
+        tensors = {at: output for at, output in enumerate(outputs) if isinstance(output, Tensor)}
+        layouts = [(tensor._data.shape, tensor._data.dtype) for tensor in tensors.values()]
+        positions, count = list(tensors), len(outputs)
+
+        def differentiate(grads: list[Array | None], _: Needs) -> Gradients:
+            given: list[Tensor | None] = [None] * count
+            for at, array, layout in zip(positions, grads, layouts, strict=True):
+                given[at] = wrap(np.zeros(*layout) if array is None else array.copy())
+            results = cls.backward(context, *given)
+            results = results if isinstance(results, tuple) else (results,)
+            wanted = len(context.needs_input_grad)
+            if len(results) < wanted or any(extra is not None for extra in results[wanted:]):
+                raise RuntimeError(f"{cls.__name__}.backward returned {len(results)} gradients, not {wanted}")
+            return [None if result is None else result._data for result in results[:wanted]]
+
+        # Each result counts writes with what `forward` returned, which may be saved or be an input.
+        arrays = [tensor._data for tensor in tensors.values()]
+        recorded = record_many(arrays, args, differentiate, context.saved_tensors)
+        for (at, tensor), result in zip(tensors.items(), recorded, strict=True):
+            is_constant = any(tensor is constant for constant in context._constants)
+            outputs[at] = tensor.detach() if is_constant else result._alias(tensor)
+        return tuple(outputs) if isinstance(returned, tuple) else outputs[0]

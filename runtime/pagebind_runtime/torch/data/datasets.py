@@ -1,0 +1,102 @@
+"""Collections of samples."""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Generic, TypeVar
+
+from pagebind_runtime.tensor import Tensor
+from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.tensor.ops.creation import as_tensor
+from pagebind_runtime.tensor.random import Generator, stream
+
+Sample = TypeVar("Sample", covariant=True)
+
+
+class Dataset(Generic[Sample]):
+    """Samples by index. A subclass defines `__getitem__` and `__len__`."""
+
+    def __getitem__(self, index: Any) -> Sample:
+        raise NotImplementedError(f"{type(self).__name__} must define __getitem__")
+
+    def __add__(self, other: Dataset[Sample]) -> ConcatDataset[Sample]:
+        return ConcatDataset([self, other])
+
+
+class IterableDataset(Dataset[Sample]):
+    """Samples in a stream. A subclass defines `__iter__`."""
+
+    def __iter__(self) -> Iterator[Sample]:
+        raise NotImplementedError(f"{type(self).__name__} must define __iter__")
+
+
+class TensorDataset(Dataset[tuple[Tensor, ...]]):
+    """Each sample is one row of every tensor. Arrays become tensors without a copy."""
+
+    def __init__(self, *tensors: Tensor | Array) -> None:
+        self.tensors = tuple(map(as_tensor, tensors))
+        lengths = [len(tensor) for tensor in self.tensors]
+        if len(set(lengths)) > 1:
+            raise AssertionError(f"size mismatch between tensors: their first dimensions are {lengths}")
+
+    def __getitem__(self, index: Any) -> tuple[Tensor, ...]:
+        return tuple(tensor[index] for tensor in self.tensors)
+
+    def __len__(self) -> int:
+        return len(self.tensors[0])
+
+
+class Subset(Dataset[Sample]):
+    """The samples of `dataset` at `indices`."""
+
+    def __init__(self, dataset: Any, indices: Sequence[int] | Tensor | Array) -> None:
+        self.dataset = dataset
+        self.indices = indices
+
+    def __getitem__(self, index: Any) -> Sample:
+        inner = [self.indices[each] for each in index] if isinstance(index, list) else self.indices[index]
+        sample: Sample = self.dataset[inner]
+        return sample
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+
+class ConcatDataset(Dataset[Sample]):
+    """Several data sets, one after another."""
+
+    def __init__(self, datasets: Iterable[Any]) -> None:
+        self.datasets = list(datasets)
+        self.cumulative_sizes = list(itertools.accumulate(map(len, self.datasets)))
+
+    def __getitem__(self, index: int) -> Sample:
+        if not -len(self) <= index < len(self):
+            raise IndexError(f"index {index} is out of range for length {len(self)}")
+        index %= len(self)
+        part = bisect.bisect_right(self.cumulative_sizes, index)
+        sample: Sample = self.datasets[part][index - (self.cumulative_sizes[part - 1] if part else 0)]
+        return sample
+
+    def __len__(self) -> int:
+        return self.cumulative_sizes[-1] if self.datasets else 0
+
+
+def random_split(
+    dataset: Any, lengths: Sequence[float], generator: Generator | None = None
+) -> list[Subset[Any]]:
+    """Disjoint random subsets, of the given lengths or of fractions that add up to 1."""
+    total = len(dataset)
+    if math.isclose(sum(lengths), 1) and min(lengths) >= 0:
+        counts = [math.floor(total * fraction) for fraction in lengths]
+        for spare in range(total - sum(counts)):
+            counts[spare % len(counts)] += 1
+    else:
+        counts = [int(length) for length in lengths]
+        if counts != list(lengths) or sum(counts) != total or min(counts, default=0) < 0:
+            raise ValueError(f"lengths {list(lengths)} must add up to 1 or to the data set's length, {total}")
+    order = stream(generator).permutation(total).tolist()
+    ends = itertools.accumulate(counts)
+    return [Subset(dataset, order[end - count : end]) for count, end in zip(counts, ends, strict=True)]
