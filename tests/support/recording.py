@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from pagebind.backends.kernels.verify.torch import TorchPairing
 from pagebind.verify.examine import examine_case
-from pagebind.verify.oracles import TorchPairing
 from pagebind.verify.run import Run, output_weights
 from support.cases import basic_scopes, families, is_random
 
