@@ -25,7 +25,7 @@ references: build
 lint: $(VENV)/.installed
 	test -x $(BIN)/mypy || $(BIN)/python -m pip install --quiet --editable '.[lint]'
 	$(BIN)/ruff check .
-	$(BIN)/ruff format --check --exclude generated .
+	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
 $(VENV)/.installed: pyproject.toml

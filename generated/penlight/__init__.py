@@ -1874,7 +1874,8 @@ else:
             "pagebind_runtime.compute.kernels": ["get_num_threads", "set_num_threads"],
             "pagebind_runtime.javacpp.dicts": ["StringVector"],
             "pagebind_runtime.torch.backends": [
-                "set_float32_matmul_precision", "use_deterministic_algorithms"
+                "set_float32_matmul_precision",
+                "use_deterministic_algorithms",
             ],
             "pagebind_runtime.torch.namespace": [
                 "abs",

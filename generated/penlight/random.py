@@ -20,7 +20,11 @@ else:
         globals(),
         {
             "pagebind_runtime.tensor.random": [
-                "get_rng_state", "initial_seed", "manual_seed", "seed", "set_rng_state"
+                "get_rng_state",
+                "initial_seed",
+                "manual_seed",
+                "seed",
+                "set_rng_state",
             ],
         },
         submodules=[],

@@ -55,7 +55,13 @@ _gru_state_formula = formula(
         13,
         saved=("state", "input_reset", "input_keep", "input_new", "state_reset", "state_keep", "state_new"),
         gradients=(
-            "state", "input_reset", "input_keep", "input_new", "state_reset", "state_keep", "state_new"
+            "state",
+            "input_reset",
+            "input_keep",
+            "input_new",
+            "state_reset",
+            "state_keep",
+            "state_new",
         ),
     ),
     tensors=("state", "input_reset", "input_keep", "input_new", "state_reset", "state_keep", "state_new"),

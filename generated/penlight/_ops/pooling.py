@@ -240,9 +240,10 @@ def lp_pool1d(
         raise ValueError("norm_type must not be zero")
     if math.isinf(norm_type):
         sign = math.copysign(1, norm_type)
-        return pooling_routines.pool_maxima(
-            1, input.abs() * sign, kernel_size, stride, 0, 1, ceil_mode, False
-        ) * sign
+        return (
+            pooling_routines.pool_maxima(1, input.abs() * sign, kernel_size, stride, 0, 1, ceil_mode, False)
+            * sign
+        )
     means = pooling_routines.pool_averages(1, input.pow(norm_type), kernel_size, stride, 0, ceil_mode, True)
     return root_of_sum(means, math.prod(expand_sizes(kernel_size, 1, "kernel_size")), 1 / norm_type)
 
@@ -260,9 +261,10 @@ def lp_pool2d(
         raise ValueError("norm_type must not be zero")
     if math.isinf(norm_type):
         sign = math.copysign(1, norm_type)
-        return pooling_routines.pool_maxima(
-            2, input.abs() * sign, kernel_size, stride, 0, 1, ceil_mode, False
-        ) * sign
+        return (
+            pooling_routines.pool_maxima(2, input.abs() * sign, kernel_size, stride, 0, 1, ceil_mode, False)
+            * sign
+        )
     means = pooling_routines.pool_averages(2, input.pow(norm_type), kernel_size, stride, 0, ceil_mode, True)
     return root_of_sum(means, math.prod(expand_sizes(kernel_size, 2, "kernel_size")), 1 / norm_type)
 
@@ -280,9 +282,10 @@ def lp_pool3d(
         raise ValueError("norm_type must not be zero")
     if math.isinf(norm_type):
         sign = math.copysign(1, norm_type)
-        return pooling_routines.pool_maxima(
-            3, input.abs() * sign, kernel_size, stride, 0, 1, ceil_mode, False
-        ) * sign
+        return (
+            pooling_routines.pool_maxima(3, input.abs() * sign, kernel_size, stride, 0, 1, ceil_mode, False)
+            * sign
+        )
     means = pooling_routines.pool_averages(3, input.pow(norm_type), kernel_size, stride, 0, ceil_mode, True)
     return root_of_sum(means, math.prod(expand_sizes(kernel_size, 3, "kernel_size")), 1 / norm_type)
 

@@ -26,10 +26,8 @@ class ASMoutput(cpp.Struct):
 
     @overload
     def __init__(self, output_: TensorLike, loss_: float) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ASMoutput._constructors, args, kwargs)
 

@@ -26,16 +26,12 @@ class ReLUOptions(cpp.Options):
 
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, inplace: bool) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ReLUOptions._constructors, args, kwargs)
 
@@ -57,16 +53,12 @@ class ReLUImpl(ReLUImplCloneable):
 
     @overload
     def __init__(self, options_: ReLUOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ReLUImpl._constructors, args, kwargs)
 
@@ -91,16 +83,12 @@ class ReLU6Options(cpp.Options):
 
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, inplace: bool) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ReLU6Options._constructors, args, kwargs)
 
@@ -122,16 +110,12 @@ class ReLU6Impl(ReLU6ImplCloneable):
 
     @overload
     def __init__(self, options_: ReLU6Options) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ReLU6Impl._constructors, args, kwargs)
 
@@ -156,10 +140,8 @@ class ThresholdOptions(cpp.Options):
 
     @overload
     def __init__(self, threshold: float, value: float) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ThresholdOptions._constructors, args, kwargs)
 
@@ -184,16 +166,12 @@ class ThresholdImpl(ThresholdImplCloneable):
 
     @overload
     def __init__(self, threshold: float, value: float) -> None: ...
-
     @overload
     def __init__(self, options_: ThresholdOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ThresholdImpl._constructors, args, kwargs)
 
@@ -223,13 +201,10 @@ class HardtanhOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(HardtanhOptions._constructors, args, kwargs)
 
@@ -251,16 +226,12 @@ class HardtanhImpl(HardtanhImplCloneable):
 
     @overload
     def __init__(self, options_: HardtanhOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(HardtanhImpl._constructors, args, kwargs)
 
@@ -296,13 +267,10 @@ class LeakyReLUOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LeakyReLUOptions._constructors, args, kwargs)
 
@@ -324,16 +292,12 @@ class LeakyReLUImpl(LeakyReLUImplCloneable):
 
     @overload
     def __init__(self, options_: LeakyReLUOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LeakyReLUImpl._constructors, args, kwargs)
 
@@ -361,13 +325,10 @@ class PReLUOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(PReLUOptions._constructors, args, kwargs)
 
@@ -390,16 +351,12 @@ class PReLUImpl(PReLUImplCloneable):
 
     @overload
     def __init__(self, options_: PReLUOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(PReLUImpl._constructors, args, kwargs)
 
@@ -434,13 +391,10 @@ class RReLUOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(RReLUOptions._constructors, args, kwargs)
 
@@ -464,16 +418,12 @@ class RReLUImpl(RReLUImplCloneable):
 
     @overload
     def __init__(self, options_: RReLUOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(RReLUImpl._constructors, args, kwargs)
 
@@ -502,13 +452,10 @@ class ELUOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ELUOptions._constructors, args, kwargs)
 
@@ -530,16 +477,12 @@ class ELUImpl(ELUImplCloneable):
 
     @overload
     def __init__(self, options_: ELUOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ELUImpl._constructors, args, kwargs)
 
@@ -565,13 +508,10 @@ class CELUOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(CELUOptions._constructors, args, kwargs)
 
@@ -593,16 +533,12 @@ class CELUImpl(CELUImplCloneable):
 
     @overload
     def __init__(self, options_: CELUOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(CELUImpl._constructors, args, kwargs)
 
@@ -629,16 +565,12 @@ class SELUOptions(cpp.Options):
 
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, inplace: bool) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(SELUOptions._constructors, args, kwargs)
 
@@ -660,16 +592,12 @@ class SELUImpl(SELUImplCloneable):
 
     @overload
     def __init__(self, options_: SELUOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(SELUImpl._constructors, args, kwargs)
 
@@ -692,13 +620,10 @@ class GELUOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(GELUOptions._constructors, args, kwargs)
 
@@ -720,16 +645,12 @@ class GELUImpl(GELUImplCloneable):
 
     @overload
     def __init__(self, options_: GELUOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(GELUImpl._constructors, args, kwargs)
 
@@ -757,13 +678,10 @@ class SiLUImpl(SiLUImplCloneable):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(SiLUImpl._constructors, args, kwargs)
 
@@ -791,13 +709,10 @@ class MishImpl(MishImplCloneable):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MishImpl._constructors, args, kwargs)
 
@@ -824,13 +739,10 @@ class SigmoidImpl(SigmoidImplCloneable):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(SigmoidImpl._constructors, args, kwargs)
 
@@ -857,13 +769,10 @@ class LogSigmoidImpl(LogSigmoidImplCloneable):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LogSigmoidImpl._constructors, args, kwargs)
 
@@ -890,13 +799,10 @@ class TanhImpl(TanhImplCloneable):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(TanhImpl._constructors, args, kwargs)
 
@@ -919,13 +825,10 @@ class SoftplusOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(SoftplusOptions._constructors, args, kwargs)
 
@@ -947,16 +850,12 @@ class SoftplusImpl(SoftplusImplCloneable):
 
     @overload
     def __init__(self, options_: SoftplusOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(SoftplusImpl._constructors, args, kwargs)
 
@@ -984,13 +883,10 @@ class SoftsignImpl(SoftsignImplCloneable):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(SoftsignImpl._constructors, args, kwargs)
 
@@ -1012,13 +908,10 @@ class HardshrinkOptions(cpp.Options):
 
     @overload
     def __init__(self, lambda_: float) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(HardshrinkOptions._constructors, args, kwargs)
 
@@ -1040,16 +933,12 @@ class HardshrinkImpl(HardshrinkImplCloneable):
 
     @overload
     def __init__(self, options_: HardshrinkOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(HardshrinkImpl._constructors, args, kwargs)
 
@@ -1072,13 +961,10 @@ class SoftshrinkOptions(cpp.Options):
 
     @overload
     def __init__(self, lambda_: float) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(SoftshrinkOptions._constructors, args, kwargs)
 
@@ -1100,16 +986,12 @@ class SoftshrinkImpl(SoftshrinkImplCloneable):
 
     @overload
     def __init__(self, options_: SoftshrinkOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(SoftshrinkImpl._constructors, args, kwargs)
 
@@ -1137,13 +1019,10 @@ class TanhshrinkImpl(TanhshrinkImplCloneable):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(TanhshrinkImpl._constructors, args, kwargs)
 
@@ -1165,13 +1044,10 @@ class GLUOptions(cpp.Options):
 
     @overload
     def __init__(self, dim: int) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(GLUOptions._constructors, args, kwargs)
 
@@ -1193,16 +1069,12 @@ class GLUImpl(GLUImplCloneable):
 
     @overload
     def __init__(self, options_: GLUOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(GLUImpl._constructors, args, kwargs)
 
@@ -1227,16 +1099,12 @@ class HardsigmoidOptions(cpp.Options):
 
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, inplace: bool) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(HardsigmoidOptions._constructors, args, kwargs)
 
@@ -1254,16 +1122,12 @@ class HardsigmoidImpl(Module):
 
     @overload
     def __init__(self, options_: HardsigmoidOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(HardsigmoidImpl._constructors, args, kwargs)
 
@@ -1288,16 +1152,12 @@ class HardswishOptions(cpp.Options):
 
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, inplace: bool) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(HardswishOptions._constructors, args, kwargs)
 
@@ -1313,16 +1173,12 @@ class HardswishImpl(Module):
 
     @overload
     def __init__(self, options_: HardswishOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(HardswishImpl._constructors, args, kwargs)
 
@@ -1348,25 +1204,18 @@ class RReLUFuncOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(RReLUFuncOptions._constructors, args, kwargs)
 
 
 @overload
 def celu(input: TensorLike, options: CELUOptions) -> TensorOrArray: ...
-
-
 @overload
 def celu(input: TensorLike, alpha: float = 1.0, inplace: bool = False) -> TensorOrArray: ...
-
-
 def celu(*args: Any, **kwargs: Any) -> Any:
     """An ELU whose slope is continuous at zero: `alpha * (exp(x / alpha) - 1)` below it.
 
@@ -1377,12 +1226,8 @@ def celu(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def elu(input: TensorLike, options: ELUOptions) -> TensorOrArray: ...
-
-
 @overload
 def elu(input: TensorLike, alpha: float = 1.0, inplace: bool = False) -> TensorOrArray: ...
-
-
 def elu(*args: Any, **kwargs: Any) -> Any:
     """Keeps positive elements, and bends the others toward `-alpha`: `alpha * (exp(x) - 1)`.
 
@@ -1393,16 +1238,10 @@ def elu(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def gelu(input: TensorLike, options: GELUOptions) -> TensorOrArray: ...
-
-
 @overload
 def gelu(input: TensorLike, *, approximate: str = "none") -> TensorOrArray: ...
-
-
 @overload
 def gelu(input: object, approximate: object, /) -> TensorOrArray: ...
-
-
 def gelu(*args: Any, **kwargs: Any) -> Any:
     """Weights each element by the normal distribution function, exact or in its `tanh` approximation.
 
@@ -1415,12 +1254,8 @@ def gelu(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def glu(input: TensorLike, options: GLUOptions) -> TensorOrArray: ...
-
-
 @overload
 def glu(input: TensorLike, dim: int = -1) -> TensorOrArray: ...
-
-
 def glu(*args: Any, **kwargs: Any) -> Any:
     """Halves the input along `dim`, and gates the first half by the sigmoid of the second.
 
@@ -1431,12 +1266,8 @@ def glu(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def hardshrink(input: TensorLike, options: HardshrinkOptions) -> TensorOrArray: ...
-
-
 @overload
 def hardshrink(input: TensorLike, lambd: float = 0.5) -> TensorOrArray: ...
-
-
 def hardshrink(*args: Any, **kwargs: Any) -> Any:
     """Replaces elements within `lambd` of zero with zero.
 
@@ -1447,12 +1278,8 @@ def hardshrink(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def hardsigmoid(input: TensorLike, options: HardsigmoidOptions) -> TensorOrArray: ...
-
-
 @overload
 def hardsigmoid(input: TensorLike, inplace: bool = False) -> TensorOrArray: ...
-
-
 def hardsigmoid(*args: Any, **kwargs: Any) -> Any:
     """A straight-line sigmoid: 0 up to -3, and 1 from 3.
 
@@ -1463,12 +1290,8 @@ def hardsigmoid(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def hardswish(input: TensorLike, options: HardswishOptions) -> TensorOrArray: ...
-
-
 @overload
 def hardswish(input: TensorLike, inplace: bool = False) -> TensorOrArray: ...
-
-
 def hardswish(*args: Any, **kwargs: Any) -> Any:
     """Weights each element by its own hard sigmoid.
 
@@ -1479,14 +1302,10 @@ def hardswish(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def hardtanh(input: TensorLike, options: HardtanhOptions) -> TensorOrArray: ...
-
-
 @overload
 def hardtanh(
     input: TensorLike, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False
 ) -> TensorOrArray: ...
-
-
 def hardtanh(*args: Any, **kwargs: Any) -> Any:
     """Clamps each element to [`min_val`, `max_val`]. The gradient at either bound is zero.
 
@@ -1503,12 +1322,8 @@ def hardtanh(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def leaky_relu(input: TensorLike, options: LeakyReLUOptions) -> TensorOrArray: ...
-
-
 @overload
 def leaky_relu(input: TensorLike, negative_slope: float = 0.01, inplace: bool = False) -> TensorOrArray: ...
-
-
 def leaky_relu(*args: Any, **kwargs: Any) -> Any:
     """Scales negative elements by `negative_slope`.
 
@@ -1525,12 +1340,8 @@ def leaky_relu(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def relu(input: TensorLike, options: ReLUOptions) -> TensorOrArray: ...
-
-
 @overload
 def relu(input: TensorLike, inplace: bool = False) -> TensorOrArray: ...
-
-
 def relu(*args: Any, **kwargs: Any) -> Any:
     """Replaces negative elements with zero.
 
@@ -1541,12 +1352,8 @@ def relu(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def relu6(input: TensorLike, options: ReLU6Options) -> TensorOrArray: ...
-
-
 @overload
 def relu6(input: TensorLike, inplace: bool = False) -> TensorOrArray: ...
-
-
 def relu6(*args: Any, **kwargs: Any) -> Any:
     """Clamps each element to [0, 6].
 
@@ -1557,8 +1364,6 @@ def relu6(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def rrelu(input: TensorLike, options: RReLUFuncOptions) -> TensorOrArray: ...
-
-
 @overload
 def rrelu(
     input: TensorLike,
@@ -1567,8 +1372,6 @@ def rrelu(
     training: bool = False,
     inplace: bool = False,
 ) -> TensorOrArray: ...
-
-
 def rrelu(*args: Any, **kwargs: Any) -> Any:
     """Scales negative elements by slopes drawn from [`lower`, `upper`] in training, and otherwise by their
     mean.
@@ -1586,12 +1389,8 @@ def rrelu(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def selu(input: TensorLike, options: SELUOptions) -> TensorOrArray: ...
-
-
 @overload
 def selu(input: TensorLike, inplace: bool = False) -> TensorOrArray: ...
-
-
 def selu(*args: Any, **kwargs: Any) -> Any:
     """An ELU with the constants that keep activations near zero mean and unit variance.
 
@@ -1602,12 +1401,8 @@ def selu(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def softplus(input: TensorLike, options: SoftplusOptions) -> TensorOrArray: ...
-
-
 @overload
 def softplus(input: TensorLike, beta: float = 1.0, threshold: float = 20.0) -> TensorOrArray: ...
-
-
 def softplus(*args: Any, **kwargs: Any) -> Any:
     """A smooth ReLU, `log(1 + exp(beta * x)) / beta`, taken as `x` once `beta * x` exceeds `threshold`.
 
@@ -1620,12 +1415,8 @@ def softplus(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def softshrink(input: TensorLike, options: SoftshrinkOptions) -> TensorOrArray: ...
-
-
 @overload
 def softshrink(input: TensorLike, lambd: float = 0.5) -> TensorOrArray: ...
-
-
 def softshrink(*args: Any, **kwargs: Any) -> Any:
     """Moves each element `lambd` toward zero, stopping there.
 
@@ -1636,12 +1427,8 @@ def softshrink(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def threshold(input: TensorLike, options: ThresholdOptions) -> TensorOrArray: ...
-
-
 @overload
 def threshold(input: TensorLike, threshold: float, value: float, inplace: bool = False) -> TensorOrArray: ...
-
-
 def threshold(*args: Any, **kwargs: Any) -> Any:
     """Replaces each element that is not above `threshold` with `value`.
 

@@ -33,10 +33,8 @@ class AdaptiveLogSoftmaxWithLossOptions(cpp.Options):
 
     @overload
     def __init__(self, in_features: int, n_classes: int, cutoffs: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdaptiveLogSoftmaxWithLossOptions._constructors, args, kwargs)
 
@@ -68,16 +66,12 @@ class AdaptiveLogSoftmaxWithLossImpl(AdaptiveLogSoftmaxWithLossImplCloneable):
 
     @overload
     def __init__(self, in_features: int, n_classes: int, cutoffs: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: AdaptiveLogSoftmaxWithLossOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdaptiveLogSoftmaxWithLossImpl._constructors, args, kwargs)
 
@@ -131,8 +125,10 @@ class AdaptiveLogSoftmaxWithLossImpl(AdaptiveLogSoftmaxWithLossImplCloneable):
     def _reset(self) -> None:
         options = self._read()
         if not (
-            len(options.cutoffs) and all(
-                low < high for low, high in zip(
+            len(options.cutoffs)
+            and all(
+                low < high
+                for low, high in zip(
                     [0, *options.cutoffs], [*options.cutoffs, options.n_classes], strict=True
                 )
             )
@@ -170,7 +166,8 @@ class AdaptiveLogSoftmaxWithLossImpl(AdaptiveLogSoftmaxWithLossImplCloneable):
                             bias=False,
                             dtype=self._absent["dtype"],
                         ),
-                    ) for i in range(self._attributes["n_clusters"])
+                    )
+                    for i in range(self._attributes["n_clusters"])
                 ]
             ),
         )

@@ -34,10 +34,8 @@ class MultiheadAttentionOptions(cpp.Options):
 
     @overload
     def __init__(self, embed_dim: int, num_heads: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MultiheadAttentionOptions._constructors, args, kwargs)
 
@@ -73,16 +71,12 @@ class MultiheadAttentionImpl(MultiheadAttentionImplCloneable):
 
     @overload
     def __init__(self, embed_dim: int, num_heads: int) -> None: ...
-
     @overload
     def __init__(self, options_: MultiheadAttentionOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MultiheadAttentionImpl._constructors, args, kwargs)
 
@@ -227,9 +221,9 @@ class MultiheadAttentionImpl(MultiheadAttentionImplCloneable):
         self._set_parameter(
             "in_proj_weight",
             new_parameter(
-                (
-                    3 * options.embed_dim, options.embed_dim
-                ) if self._attributes["_qkv_same_embed_dim"] else None
+                (3 * options.embed_dim, options.embed_dim)
+                if self._attributes["_qkv_same_embed_dim"]
+                else None
             ),
         )
         self._set_parameter("in_proj_bias", new_parameter((3 * options.embed_dim,) if options.bias else None))
@@ -306,10 +300,8 @@ class MultiheadAttentionForwardFuncOptions(cpp.Options):
         out_proj_weight: TensorLike,
         out_proj_bias: TensorLike,
     ) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MultiheadAttentionForwardFuncOptions._constructors, args, kwargs)
 
@@ -318,8 +310,6 @@ class MultiheadAttentionForwardFuncOptions(cpp.Options):
 def multi_head_attention_forward(
     query: TensorLike, key: TensorLike, value: TensorLike, options: MultiheadAttentionForwardFuncOptions
 ) -> tuple[TensorOrArray, TensorOrArray]: ...
-
-
 @overload
 def multi_head_attention_forward(
     query: TensorLike,
@@ -348,8 +338,6 @@ def multi_head_attention_forward(
     average_attn_weights: bool = True,
     is_causal: bool = False,
 ) -> tuple[TensorOrArray, TensorOrArray]: ...
-
-
 def multi_head_attention_forward(*args: Any, **kwargs: Any) -> Any:
     """`MultiheadAttention` with its parameters as arguments, on inputs whose first dimension is the
     sequence.

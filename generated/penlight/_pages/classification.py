@@ -28,13 +28,10 @@ class NLLLossOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(NLLLossOptions._constructors, args, kwargs)
 
@@ -57,16 +54,12 @@ class NLLLossImpl(NLLLossImplCloneable):
 
     @overload
     def __init__(self, options_: NLLLossOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(NLLLossImpl._constructors, args, kwargs)
 
@@ -103,13 +96,10 @@ class CrossEntropyLossOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(CrossEntropyLossOptions._constructors, args, kwargs)
 
@@ -136,16 +126,12 @@ class CrossEntropyLossImpl(CrossEntropyLossImplCloneable):
 
     @overload
     def __init__(self, options_: CrossEntropyLossOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(CrossEntropyLossImpl._constructors, args, kwargs)
 
@@ -183,13 +169,10 @@ class MultiMarginLossOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MultiMarginLossOptions._constructors, args, kwargs)
 
@@ -215,16 +198,12 @@ class MultiMarginLossImpl(MultiMarginLossImplCloneable):
 
     @overload
     def __init__(self, options_: MultiMarginLossOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MultiMarginLossImpl._constructors, args, kwargs)
 
@@ -276,22 +255,16 @@ class MultiLabelMarginLossOptions(cpp.Options):
 
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, reduction: kNone | type[kNone] | str) -> None: ...
-
     @overload
     def __init__(self, reduction: kMean | type[kMean] | str) -> None: ...
-
     @overload
     def __init__(self, reduction: kSum | type[kSum] | str) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MultiLabelMarginLossOptions._constructors, args, kwargs)
 
@@ -317,16 +290,12 @@ class MultiLabelMarginLossImpl(MultiLabelMarginLossImplCloneable):
 
     @overload
     def __init__(self, options_: MultiLabelMarginLossOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MultiLabelMarginLossImpl._constructors, args, kwargs)
 
@@ -350,13 +319,10 @@ class CTCLossOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(CTCLossOptions._constructors, args, kwargs)
 
@@ -380,16 +346,12 @@ class CTCLossImpl(CTCLossImplCloneable):
 
     @overload
     def __init__(self, options_: CTCLossOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(CTCLossImpl._constructors, args, kwargs)
 
@@ -420,8 +382,6 @@ class CTCLossImpl(CTCLossImplCloneable):
 def cross_entropy(
     input: TensorLike, target: TensorLike, options: CrossEntropyLossOptions
 ) -> TensorOrArray: ...
-
-
 @overload
 def cross_entropy(
     input: TensorLike,
@@ -433,8 +393,6 @@ def cross_entropy(
     reduction: str = "mean",
     label_smoothing: float = 0.0,
 ) -> TensorOrArray: ...
-
-
 @overload
 def cross_entropy(
     input: object,
@@ -445,8 +403,6 @@ def cross_entropy(
     label_smoothing: object = ...,
     /,
 ) -> TensorOrArray: ...
-
-
 def cross_entropy(*args: Any, **kwargs: Any) -> Any:
     """The cross entropy between the softmax of `input` and `target`, which holds class indices or
     probabilities.
@@ -479,8 +435,6 @@ def ctc_loss(
     target_lengths: TensorLike | Sizes,
     options: CTCLossOptions,
 ) -> TensorOrArray: ...
-
-
 @overload
 def ctc_loss(
     log_probs: TensorLike,
@@ -491,8 +445,6 @@ def ctc_loss(
     reduction: str = "mean",
     zero_infinity: bool = False,
 ) -> TensorOrArray: ...
-
-
 @overload
 def ctc_loss(
     log_probs: object,
@@ -504,8 +456,6 @@ def ctc_loss(
     zero_infinity: object = ...,
     /,
 ) -> TensorOrArray: ...
-
-
 def ctc_loss(*args: Any, **kwargs: Any) -> Any:
     """The negated log-probability of all the alignments of `targets` with a sequence. A mean first divides
     each loss by its target's length.
@@ -532,8 +482,6 @@ def ctc_loss(*args: Any, **kwargs: Any) -> Any:
 def multi_margin_loss(
     input: TensorLike, target: TensorLike, options: MultiMarginLossOptions
 ) -> TensorOrArray: ...
-
-
 @overload
 def multi_margin_loss(
     input: TensorLike,
@@ -545,14 +493,10 @@ def multi_margin_loss(
     reduce: bool | None = None,
     reduction: str = "mean",
 ) -> TensorOrArray: ...
-
-
 @overload
 def multi_margin_loss(
     input: object, target: object, p: object, margin: object, weight: object, reduction: object, /
 ) -> TensorOrArray: ...
-
-
 def multi_margin_loss(*args: Any, **kwargs: Any) -> Any:
     """By how much the other classes' scores come within `margin` of the target's, to the power `p`,
     averaged over the classes.
@@ -574,8 +518,6 @@ def multi_margin_loss(*args: Any, **kwargs: Any) -> Any:
 def multilabel_margin_loss(
     input: TensorLike, target: TensorLike, options: MultiLabelMarginLossOptions
 ) -> TensorOrArray: ...
-
-
 @overload
 def multilabel_margin_loss(
     input: TensorLike,
@@ -584,12 +526,8 @@ def multilabel_margin_loss(
     reduce: bool | None = None,
     reduction: str = "mean",
 ) -> TensorOrArray: ...
-
-
 @overload
 def multilabel_margin_loss(input: object, target: object, reduction: object, /) -> TensorOrArray: ...
-
-
 def multilabel_margin_loss(*args: Any, **kwargs: Any) -> Any:
     """The hinge loss between each target class and each other class. A row of `target` lists classes up to
     its first -1.
@@ -609,8 +547,6 @@ def multilabel_margin_loss(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def nll_loss(input: TensorLike, target: TensorLike, options: NLLLossOptions) -> TensorOrArray: ...
-
-
 @overload
 def nll_loss(
     input: TensorLike,
@@ -621,14 +557,10 @@ def nll_loss(
     reduce: bool | None = None,
     reduction: str = "mean",
 ) -> TensorOrArray: ...
-
-
 @overload
 def nll_loss(
     input: object, target: object, weight: object, reduction: object, ignore_index: object = ..., /
 ) -> TensorOrArray: ...
-
-
 def nll_loss(*args: Any, **kwargs: Any) -> Any:
     """The negated log-probability of each target class. A mean is weighted by the targets' `weight`.
 

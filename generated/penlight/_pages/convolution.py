@@ -41,10 +41,8 @@ class DetailConv1dOptions(cpp.Options):
 
     @overload
     def __init__(self, in_channels: int, out_channels: int, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(DetailConv1dOptions._constructors, args, kwargs)
 
@@ -68,13 +66,10 @@ class Conv1dImplBase(Conv1dImplCloneable):
 
     @overload
     def __init__(self, options_: DetailConv1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(Conv1dImplBase._constructors, args, kwargs)
 
@@ -162,10 +157,8 @@ class Conv1dOptions(cpp.Options):
 
     @overload
     def __init__(self, in_channels: int, out_channels: int, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(Conv1dOptions._constructors, args, kwargs)
 
@@ -187,16 +180,12 @@ class Conv1dImpl(Conv1dImplBase):
 
     @overload
     def __init__(self, input_channels: int, output_channels: int, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: Conv1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(Conv1dImpl._constructors, args, kwargs)
 
@@ -238,10 +227,8 @@ class DetailConv2dOptions(cpp.Options):
 
     @overload
     def __init__(self, in_channels: int, out_channels: int, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(DetailConv2dOptions._constructors, args, kwargs)
 
@@ -265,13 +252,10 @@ class Conv2dImplBase(Conv2dImplCloneable):
 
     @overload
     def __init__(self, options_: DetailConv2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(Conv2dImplBase._constructors, args, kwargs)
 
@@ -359,10 +343,8 @@ class Conv2dOptions(cpp.Options):
 
     @overload
     def __init__(self, in_channels: int, out_channels: int, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(Conv2dOptions._constructors, args, kwargs)
 
@@ -384,16 +366,12 @@ class Conv2dImpl(Conv2dImplBase):
 
     @overload
     def __init__(self, input_channels: int, output_channels: int, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: Conv2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(Conv2dImpl._constructors, args, kwargs)
 
@@ -435,10 +413,8 @@ class DetailConv3dOptions(cpp.Options):
 
     @overload
     def __init__(self, in_channels: int, out_channels: int, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(DetailConv3dOptions._constructors, args, kwargs)
 
@@ -462,13 +438,10 @@ class Conv3dImplBase(Conv3dImplCloneable):
 
     @overload
     def __init__(self, options_: DetailConv3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(Conv3dImplBase._constructors, args, kwargs)
 
@@ -556,10 +529,8 @@ class Conv3dOptions(cpp.Options):
 
     @overload
     def __init__(self, in_channels: int, out_channels: int, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(Conv3dOptions._constructors, args, kwargs)
 
@@ -581,16 +552,12 @@ class Conv3dImpl(Conv3dImplBase):
 
     @overload
     def __init__(self, input_channels: int, output_channels: int, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: Conv3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(Conv3dImpl._constructors, args, kwargs)
 
@@ -628,13 +595,10 @@ class ConvTranspose1dImplBaseBase(ConvTranspose1dImplCloneable):
 
     @overload
     def __init__(self, options_: DetailConv1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConvTranspose1dImplBaseBase._constructors, args, kwargs)
 
@@ -645,8 +609,12 @@ class ConvTranspose1dImplBaseBase(ConvTranspose1dImplCloneable):
             raise ValueError(
                 f"padding_mode must be 'zeros' for a transposed convolution, got {options.padding_mode!r}"
             )
-        extra = options.output_padding if output_size is None else convolution_routines.output_padding_for(
-            1, input, output_size, options.kernel_size, options.stride, options.padding, options.dilation
+        extra = (
+            options.output_padding
+            if output_size is None
+            else convolution_routines.output_padding_for(
+                1, input, output_size, options.kernel_size, options.stride, options.padding, options.dilation
+            )
         )
         return convolution_ops.conv_transpose1d(
             input,
@@ -726,13 +694,10 @@ class ConvTranspose1dImplBase(ConvTranspose1dImplBaseBase):
 
     @overload
     def __init__(self, options_: DetailConv1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConvTranspose1dImplBase._constructors, args, kwargs)
 
@@ -759,10 +724,8 @@ class ConvTranspose1dOptions(cpp.Options):
 
     @overload
     def __init__(self, in_channels: int, out_channels: int, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConvTranspose1dOptions._constructors, args, kwargs)
 
@@ -784,16 +747,12 @@ class ConvTranspose1dImpl(ConvTranspose1dImplBase):
 
     @overload
     def __init__(self, input_channels: int, output_channels: int, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: ConvTranspose1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConvTranspose1dImpl._constructors, args, kwargs)
 
@@ -824,13 +783,10 @@ class ConvTranspose2dImplBaseBase(ConvTranspose2dImplCloneable):
 
     @overload
     def __init__(self, options_: DetailConv2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConvTranspose2dImplBaseBase._constructors, args, kwargs)
 
@@ -841,8 +797,12 @@ class ConvTranspose2dImplBaseBase(ConvTranspose2dImplCloneable):
             raise ValueError(
                 f"padding_mode must be 'zeros' for a transposed convolution, got {options.padding_mode!r}"
             )
-        extra = options.output_padding if output_size is None else convolution_routines.output_padding_for(
-            2, input, output_size, options.kernel_size, options.stride, options.padding, options.dilation
+        extra = (
+            options.output_padding
+            if output_size is None
+            else convolution_routines.output_padding_for(
+                2, input, output_size, options.kernel_size, options.stride, options.padding, options.dilation
+            )
         )
         return convolution_ops.conv_transpose2d(
             input,
@@ -922,13 +882,10 @@ class ConvTranspose2dImplBase(ConvTranspose2dImplBaseBase):
 
     @overload
     def __init__(self, options_: DetailConv2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConvTranspose2dImplBase._constructors, args, kwargs)
 
@@ -955,10 +912,8 @@ class ConvTranspose2dOptions(cpp.Options):
 
     @overload
     def __init__(self, in_channels: int, out_channels: int, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConvTranspose2dOptions._constructors, args, kwargs)
 
@@ -980,16 +935,12 @@ class ConvTranspose2dImpl(ConvTranspose2dImplBase):
 
     @overload
     def __init__(self, input_channels: int, output_channels: int, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: ConvTranspose2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConvTranspose2dImpl._constructors, args, kwargs)
 
@@ -1020,13 +971,10 @@ class ConvTranspose3dImplBaseBase(ConvTranspose3dImplCloneable):
 
     @overload
     def __init__(self, options_: DetailConv3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConvTranspose3dImplBaseBase._constructors, args, kwargs)
 
@@ -1037,8 +985,12 @@ class ConvTranspose3dImplBaseBase(ConvTranspose3dImplCloneable):
             raise ValueError(
                 f"padding_mode must be 'zeros' for a transposed convolution, got {options.padding_mode!r}"
             )
-        extra = options.output_padding if output_size is None else convolution_routines.output_padding_for(
-            3, input, output_size, options.kernel_size, options.stride, options.padding, options.dilation
+        extra = (
+            options.output_padding
+            if output_size is None
+            else convolution_routines.output_padding_for(
+                3, input, output_size, options.kernel_size, options.stride, options.padding, options.dilation
+            )
         )
         return convolution_ops.conv_transpose3d(
             input,
@@ -1118,13 +1070,10 @@ class ConvTranspose3dImplBase(ConvTranspose3dImplBaseBase):
 
     @overload
     def __init__(self, options_: DetailConv3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConvTranspose3dImplBase._constructors, args, kwargs)
 
@@ -1151,10 +1100,8 @@ class ConvTranspose3dOptions(cpp.Options):
 
     @overload
     def __init__(self, in_channels: int, out_channels: int, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConvTranspose3dOptions._constructors, args, kwargs)
 
@@ -1176,16 +1123,12 @@ class ConvTranspose3dImpl(ConvTranspose3dImplBase):
 
     @overload
     def __init__(self, input_channels: int, output_channels: int, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: ConvTranspose3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConvTranspose3dImpl._constructors, args, kwargs)
 
@@ -1209,10 +1152,8 @@ class UnfoldOptions(cpp.Options):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(UnfoldOptions._constructors, args, kwargs)
 
@@ -1237,16 +1178,12 @@ class UnfoldImpl(UnfoldImplCloneable):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: UnfoldOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(UnfoldImpl._constructors, args, kwargs)
 
@@ -1283,10 +1220,8 @@ class FoldOptions(cpp.Options):
 
     @overload
     def __init__(self, output_size: cpp.Integers, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(FoldOptions._constructors, args, kwargs)
 
@@ -1311,16 +1246,12 @@ class FoldImpl(FoldImplCloneable):
 
     @overload
     def __init__(self, output_size: cpp.Integers, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: FoldOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(FoldImpl._constructors, args, kwargs)
 
@@ -1356,13 +1287,10 @@ class Conv1dFuncOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(Conv1dFuncOptions._constructors, args, kwargs)
 
@@ -1380,13 +1308,10 @@ class Conv2dFuncOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(Conv2dFuncOptions._constructors, args, kwargs)
 
@@ -1404,13 +1329,10 @@ class Conv3dFuncOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(Conv3dFuncOptions._constructors, args, kwargs)
 
@@ -1429,13 +1351,10 @@ class ConvTranspose1dFuncOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConvTranspose1dFuncOptions._constructors, args, kwargs)
 
@@ -1454,13 +1373,10 @@ class ConvTranspose2dFuncOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConvTranspose2dFuncOptions._constructors, args, kwargs)
 
@@ -1479,21 +1395,16 @@ class ConvTranspose3dFuncOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConvTranspose3dFuncOptions._constructors, args, kwargs)
 
 
 @overload
 def conv1d(input: TensorLike, weight: TensorLike, options: Conv1dFuncOptions) -> TensorOrArray: ...
-
-
 @overload
 def conv1d(
     input: TensorLike,
@@ -1504,8 +1415,6 @@ def conv1d(
     dilation: Sizes = 1,
     groups: int = 1,
 ) -> TensorOrArray: ...
-
-
 def conv1d(*args: Any, **kwargs: Any) -> Any:
     """Slides the filters in `weight` over a 1-dimensional input. `padding` may be `'valid'` or `'same'`.
 
@@ -1528,8 +1437,6 @@ def conv1d(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def conv2d(input: TensorLike, weight: TensorLike, options: Conv2dFuncOptions) -> TensorOrArray: ...
-
-
 @overload
 def conv2d(
     input: TensorLike,
@@ -1540,8 +1447,6 @@ def conv2d(
     dilation: Sizes = 1,
     groups: int = 1,
 ) -> TensorOrArray: ...
-
-
 def conv2d(*args: Any, **kwargs: Any) -> Any:
     """Slides the filters in `weight` over a 2-dimensional input. `padding` may be `'valid'` or `'same'`.
 
@@ -1564,8 +1469,6 @@ def conv2d(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def conv3d(input: TensorLike, weight: TensorLike, options: Conv3dFuncOptions) -> TensorOrArray: ...
-
-
 @overload
 def conv3d(
     input: TensorLike,
@@ -1576,8 +1479,6 @@ def conv3d(
     dilation: Sizes = 1,
     groups: int = 1,
 ) -> TensorOrArray: ...
-
-
 def conv3d(*args: Any, **kwargs: Any) -> Any:
     """Slides the filters in `weight` over a 3-dimensional input. `padding` may be `'valid'` or `'same'`.
 
@@ -1602,8 +1503,6 @@ def conv3d(*args: Any, **kwargs: Any) -> Any:
 def conv_transpose1d(
     input: TensorLike, weight: TensorLike, options: ConvTranspose1dFuncOptions
 ) -> TensorOrArray: ...
-
-
 @overload
 def conv_transpose1d(
     input: TensorLike,
@@ -1615,8 +1514,6 @@ def conv_transpose1d(
     groups: int = 1,
     dilation: Sizes = 1,
 ) -> TensorOrArray: ...
-
-
 def conv_transpose1d(*args: Any, **kwargs: Any) -> Any:
     """Spreads each element of a 1-dimensional input through the filters in `weight`: the adjoint of
     `conv1d`.
@@ -1644,8 +1541,6 @@ def conv_transpose1d(*args: Any, **kwargs: Any) -> Any:
 def conv_transpose2d(
     input: TensorLike, weight: TensorLike, options: ConvTranspose2dFuncOptions
 ) -> TensorOrArray: ...
-
-
 @overload
 def conv_transpose2d(
     input: TensorLike,
@@ -1657,8 +1552,6 @@ def conv_transpose2d(
     groups: int = 1,
     dilation: Sizes = 1,
 ) -> TensorOrArray: ...
-
-
 def conv_transpose2d(*args: Any, **kwargs: Any) -> Any:
     """Spreads each element of a 2-dimensional input through the filters in `weight`: the adjoint of
     `conv2d`.
@@ -1686,8 +1579,6 @@ def conv_transpose2d(*args: Any, **kwargs: Any) -> Any:
 def conv_transpose3d(
     input: TensorLike, weight: TensorLike, options: ConvTranspose3dFuncOptions
 ) -> TensorOrArray: ...
-
-
 @overload
 def conv_transpose3d(
     input: TensorLike,
@@ -1699,8 +1590,6 @@ def conv_transpose3d(
     groups: int = 1,
     dilation: Sizes = 1,
 ) -> TensorOrArray: ...
-
-
 def conv_transpose3d(*args: Any, **kwargs: Any) -> Any:
     """Spreads each element of a 3-dimensional input through the filters in `weight`: the adjoint of
     `conv3d`.
@@ -1726,8 +1615,6 @@ def conv_transpose3d(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def fold(input: TensorLike, options: FoldOptions) -> TensorOrArray: ...
-
-
 @overload
 def fold(
     input: TensorLike,
@@ -1737,8 +1624,6 @@ def fold(
     padding: Sizes = 0,
     stride: Sizes = 1,
 ) -> TensorOrArray: ...
-
-
 def fold(*args: Any, **kwargs: Any) -> Any:
     """Puts columns back as the sliding windows of an image, adding where they overlap.
 
@@ -1761,14 +1646,10 @@ def fold(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def unfold(input: TensorLike, options: UnfoldOptions) -> TensorOrArray: ...
-
-
 @overload
 def unfold(
     input: TensorLike, kernel_size: Sizes, dilation: Sizes = 1, padding: Sizes = 0, stride: Sizes = 1
 ) -> TensorOrArray: ...
-
-
 def unfold(*args: Any, **kwargs: Any) -> Any:
     """Lays each sliding window of an image out as a column.
 

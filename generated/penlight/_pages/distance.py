@@ -26,13 +26,10 @@ class PairwiseDistanceOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(PairwiseDistanceOptions._constructors, args, kwargs)
 
@@ -56,16 +53,12 @@ class PairwiseDistanceImpl(PairwiseDistanceImplCloneable):
 
     @overload
     def __init__(self, options_: PairwiseDistanceOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(PairwiseDistanceImpl._constructors, args, kwargs)
 
@@ -94,13 +87,10 @@ class CosineSimilarityOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(CosineSimilarityOptions._constructors, args, kwargs)
 
@@ -124,16 +114,12 @@ class CosineSimilarityImpl(CosineSimilarityImplCloneable):
 
     @overload
     def __init__(self, options_: CosineSimilarityOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(CosineSimilarityImpl._constructors, args, kwargs)
 
@@ -162,25 +148,18 @@ class NormalizeFuncOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(NormalizeFuncOptions._constructors, args, kwargs)
 
 
 @overload
 def cosine_similarity(x1: TensorLike, x2: TensorLike, options: CosineSimilarityOptions) -> TensorOrArray: ...
-
-
 @overload
 def cosine_similarity(x1: TensorLike, x2: TensorLike, dim: int = 1, eps: float = 1e-08) -> TensorOrArray: ...
-
-
 def cosine_similarity(*args: Any, **kwargs: Any) -> Any:
     """The cosine of the angle between `x1` and `x2` along `dim`. Each length counts as at least `eps`.
 
@@ -194,14 +173,10 @@ def cosine_similarity(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def normalize(input: TensorLike, options: NormalizeFuncOptions) -> TensorOrArray: ...
-
-
 @overload
 def normalize(
     input: TensorLike, p: float = 2.0, dim: int = 1, eps: float = 1e-12, out: TensorLike | None = None
 ) -> TensorOrArray: ...
-
-
 def normalize(*args: Any, **kwargs: Any) -> Any:
     """Divides `input` by its `p`-norm along `dim`, or by `eps` if that is larger.
 
@@ -218,14 +193,10 @@ def normalize(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def pairwise_distance(x1: TensorLike, x2: TensorLike, options: PairwiseDistanceOptions) -> TensorOrArray: ...
-
-
 @overload
 def pairwise_distance(
     x1: TensorLike, x2: TensorLike, p: float = 2.0, eps: float = 1e-06, keepdim: bool = False
 ) -> TensorOrArray: ...
-
-
 def pairwise_distance(*args: Any, **kwargs: Any) -> Any:
     """The `p`-norm of `x1 - x2 + eps` along the last dimension.
 

@@ -27,13 +27,10 @@ class DropoutOptions(cpp.Options):
 
     @overload
     def __init__(self, p: float) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(DropoutOptions._constructors, args, kwargs)
 
@@ -59,19 +56,14 @@ class DropoutImplBase(DropoutImplCloneable):
 
     @overload
     def __init__(self, p: float) -> None: ...
-
     @overload
     def __init__(self, options_: DropoutOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(DropoutImplBase._constructors, args, kwargs)
 
@@ -101,19 +93,14 @@ class DropoutImpl(DropoutImplBase):
 
     @overload
     def __init__(self, p: float) -> None: ...
-
     @overload
     def __init__(self, options_: DropoutOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(DropoutImpl._constructors, args, kwargs)
 
@@ -138,19 +125,14 @@ class Dropout1dImpl(Module):
 
     @overload
     def __init__(self, p: float) -> None: ...
-
     @overload
     def __init__(self, options_: DropoutOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(Dropout1dImpl._constructors, args, kwargs)
 
@@ -190,19 +172,14 @@ class Dropout2dImplBase(Dropout2dImplCloneable):
 
     @overload
     def __init__(self, p: float) -> None: ...
-
     @overload
     def __init__(self, options_: DropoutOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(Dropout2dImplBase._constructors, args, kwargs)
 
@@ -228,19 +205,14 @@ class Dropout2dImpl(Dropout2dImplBase):
 
     @overload
     def __init__(self, p: float) -> None: ...
-
     @overload
     def __init__(self, options_: DropoutOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(Dropout2dImpl._constructors, args, kwargs)
 
@@ -271,19 +243,14 @@ class Dropout3dImplBase(Dropout3dImplCloneable):
 
     @overload
     def __init__(self, p: float) -> None: ...
-
     @overload
     def __init__(self, options_: DropoutOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(Dropout3dImplBase._constructors, args, kwargs)
 
@@ -309,19 +276,14 @@ class Dropout3dImpl(Dropout3dImplBase):
 
     @overload
     def __init__(self, p: float) -> None: ...
-
     @overload
     def __init__(self, options_: DropoutOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(Dropout3dImpl._constructors, args, kwargs)
 
@@ -352,19 +314,14 @@ class AlphaDropoutImplBase(AlphaDropoutImplCloneable):
 
     @overload
     def __init__(self, p: float) -> None: ...
-
     @overload
     def __init__(self, options_: DropoutOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AlphaDropoutImplBase._constructors, args, kwargs)
 
@@ -390,19 +347,14 @@ class AlphaDropoutImpl(AlphaDropoutImplBase):
 
     @overload
     def __init__(self, p: float) -> None: ...
-
     @overload
     def __init__(self, options_: DropoutOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AlphaDropoutImpl._constructors, args, kwargs)
 
@@ -433,19 +385,14 @@ class FeatureAlphaDropoutImplBase(FeatureAlphaDropoutImplCloneable):
 
     @overload
     def __init__(self, p: float) -> None: ...
-
     @overload
     def __init__(self, options_: DropoutOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(FeatureAlphaDropoutImplBase._constructors, args, kwargs)
 
@@ -471,19 +418,14 @@ class FeatureAlphaDropoutImpl(FeatureAlphaDropoutImplBase):
 
     @overload
     def __init__(self, p: float) -> None: ...
-
     @overload
     def __init__(self, options_: DropoutOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(FeatureAlphaDropoutImpl._constructors, args, kwargs)
 
@@ -504,13 +446,10 @@ class AlphaDropoutFuncOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AlphaDropoutFuncOptions._constructors, args, kwargs)
 
@@ -526,13 +465,10 @@ class DropoutFuncOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(DropoutFuncOptions._constructors, args, kwargs)
 
@@ -548,27 +484,20 @@ class FeatureAlphaDropoutFuncOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(FeatureAlphaDropoutFuncOptions._constructors, args, kwargs)
 
 
 @overload
 def alpha_dropout(input: TensorLike, options: AlphaDropoutFuncOptions) -> TensorOrArray: ...
-
-
 @overload
 def alpha_dropout(
     input: TensorLike, p: float = 0.5, training: bool = False, inplace: bool = False
 ) -> TensorOrArray: ...
-
-
 def alpha_dropout(*args: Any, **kwargs: Any) -> Any:
     """Dropout for SELU networks: it keeps a mean of 0 and a variance of 1.
 
@@ -585,14 +514,10 @@ def alpha_dropout(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def dropout(input: TensorLike, options: DropoutFuncOptions) -> TensorOrArray: ...
-
-
 @overload
 def dropout(
     input: TensorLike, p: float = 0.5, training: bool = True, inplace: bool = False
 ) -> TensorOrArray: ...
-
-
 def dropout(*args: Any, **kwargs: Any) -> Any:
     """Zeroes each element with probability `p` when training, and scales the rest to keep the mean.
 
@@ -609,14 +534,10 @@ def dropout(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def dropout1d(input: TensorLike, options: DropoutOptions) -> TensorOrArray: ...
-
-
 @overload
 def dropout1d(
     input: TensorLike, p: float = 0.5, training: bool = True, inplace: bool = False
 ) -> TensorOrArray: ...
-
-
 def dropout1d(*args: Any, **kwargs: Any) -> Any:
     """Zeroes each 1-D channel with probability `p` when training.
 
@@ -627,14 +548,10 @@ def dropout1d(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def dropout2d(input: TensorLike, options: DropoutOptions) -> TensorOrArray: ...
-
-
 @overload
 def dropout2d(
     input: TensorLike, p: float = 0.5, training: bool = True, inplace: bool = False
 ) -> TensorOrArray: ...
-
-
 def dropout2d(*args: Any, **kwargs: Any) -> Any:
     """Zeroes each channel of each sample with probability `p` when training.
 
@@ -645,14 +562,10 @@ def dropout2d(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def dropout3d(input: TensorLike, options: DropoutOptions) -> TensorOrArray: ...
-
-
 @overload
 def dropout3d(
     input: TensorLike, p: float = 0.5, training: bool = True, inplace: bool = False
 ) -> TensorOrArray: ...
-
-
 def dropout3d(*args: Any, **kwargs: Any) -> Any:
     """Zeroes each 3-D channel with probability `p` when training.
 
@@ -663,14 +576,10 @@ def dropout3d(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def feature_alpha_dropout(input: TensorLike, options: FeatureAlphaDropoutFuncOptions) -> TensorOrArray: ...
-
-
 @overload
 def feature_alpha_dropout(
     input: TensorLike, p: float = 0.5, training: bool = False, inplace: bool = False
 ) -> TensorOrArray: ...
-
-
 def feature_alpha_dropout(*args: Any, **kwargs: Any) -> Any:
     """Alpha dropout of whole channels.
 

@@ -33,10 +33,8 @@ class EmbeddingOptions(cpp.Options):
 
     @overload
     def __init__(self, num_embeddings: int, embedding_dim: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(EmbeddingOptions._constructors, args, kwargs)
 
@@ -63,16 +61,12 @@ class EmbeddingImpl(EmbeddingImplCloneable):
 
     @overload
     def __init__(self, num_embeddings: int, embedding_dim: int) -> None: ...
-
     @overload
     def __init__(self, options_: EmbeddingOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(EmbeddingImpl._constructors, args, kwargs)
 
@@ -103,9 +97,8 @@ class EmbeddingImpl(EmbeddingImplCloneable):
     def _reset(self) -> None:
         options = self._read()
         if not (
-            options._weight is None or options._weight.shape == (
-                options.num_embeddings, options.embedding_dim
-            )
+            options._weight is None
+            or options._weight.shape == (options.num_embeddings, options.embedding_dim)
         ):
             raise AssertionError(
                 f"_weight must have the shape [{options.num_embeddings}, {options.embedding_dim}]"
@@ -113,9 +106,9 @@ class EmbeddingImpl(EmbeddingImplCloneable):
         self._set_parameter(
             "weight",
             new_parameter(
-                (
-                    options.num_embeddings, options.embedding_dim
-                ) if options._weight is None else options._weight
+                (options.num_embeddings, options.embedding_dim)
+                if options._weight is None
+                else options._weight
             ),
         )
         self._parameters["weight"].requires_grad_(not self._absent["_freeze"])
@@ -165,10 +158,8 @@ class EmbeddingBagOptions(cpp.Options):
 
     @overload
     def __init__(self, num_embeddings: int, embedding_dim: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(EmbeddingBagOptions._constructors, args, kwargs)
 
@@ -194,16 +185,12 @@ class EmbeddingBagImpl(EmbeddingBagImplCloneable):
 
     @overload
     def __init__(self, num_embeddings: int, embedding_dim: int) -> None: ...
-
     @overload
     def __init__(self, options_: EmbeddingBagOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(EmbeddingBagImpl._constructors, args, kwargs)
 
@@ -249,9 +236,8 @@ class EmbeddingBagImpl(EmbeddingBagImplCloneable):
     def _reset(self) -> None:
         options = self._read()
         if not (
-            options._weight is None or options._weight.shape == (
-                options.num_embeddings, options.embedding_dim
-            )
+            options._weight is None
+            or options._weight.shape == (options.num_embeddings, options.embedding_dim)
         ):
             raise AssertionError(
                 f"_weight must have the shape [{options.num_embeddings}, {options.embedding_dim}]"
@@ -259,9 +245,9 @@ class EmbeddingBagImpl(EmbeddingBagImplCloneable):
         self._set_parameter(
             "weight",
             new_parameter(
-                (
-                    options.num_embeddings, options.embedding_dim
-                ) if options._weight is None else options._weight
+                (options.num_embeddings, options.embedding_dim)
+                if options._weight is None
+                else options._weight
             ),
         )
         if options._weight is None:
@@ -312,13 +298,10 @@ class EmbeddingBagFromPretrainedOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(EmbeddingBagFromPretrainedOptions._constructors, args, kwargs)
 
@@ -340,13 +323,10 @@ class EmbeddingBagFuncOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(EmbeddingBagFuncOptions._constructors, args, kwargs)
 
@@ -365,13 +345,10 @@ class EmbeddingFromPretrainedOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(EmbeddingFromPretrainedOptions._constructors, args, kwargs)
 
@@ -389,21 +366,16 @@ class EmbeddingFuncOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(EmbeddingFuncOptions._constructors, args, kwargs)
 
 
 @overload
 def embedding(input: TensorLike, weight: TensorLike, options: EmbeddingFuncOptions) -> TensorOrArray: ...
-
-
 @overload
 def embedding(
     input: TensorLike,
@@ -414,8 +386,6 @@ def embedding(
     scale_grad_by_freq: bool = False,
     sparse: bool = False,
 ) -> TensorOrArray: ...
-
-
 @overload
 def embedding(
     weight: object,
@@ -425,8 +395,6 @@ def embedding(
     sparse: object = ...,
     /,
 ) -> TensorOrArray: ...
-
-
 def embedding(*args: Any, **kwargs: Any) -> Any:
     """The rows of `weight` that `input` indexes. With `sparse`, the gradient has the same values but stays
     dense.
@@ -456,8 +424,6 @@ def embedding(*args: Any, **kwargs: Any) -> Any:
 def embedding_bag(
     input: TensorLike, weight: TensorLike, options: EmbeddingBagFuncOptions
 ) -> TensorOrArray: ...
-
-
 @overload
 def embedding_bag(
     input: TensorLike,
@@ -472,8 +438,6 @@ def embedding_bag(
     include_last_offset: bool = False,
     padding_idx: int | None = None,
 ) -> TensorOrArray: ...
-
-
 def embedding_bag(*args: Any, **kwargs: Any) -> Any:
     """The sum, mean or maximum of each bag of rows. The bags are the rows of a 2-D input, or start at
     `offsets`.

@@ -27,10 +27,8 @@ class LinearOptions(cpp.Options):
 
     @overload
     def __init__(self, in_features: int, out_features: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LinearOptions._constructors, args, kwargs)
 
@@ -58,16 +56,12 @@ class LinearImpl(LinearImplCloneable):
 
     @overload
     def __init__(self, in_features: int, out_features: int) -> None: ...
-
     @overload
     def __init__(self, options_: LinearOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LinearImpl._constructors, args, kwargs)
 
@@ -122,10 +116,8 @@ class BilinearOptions(cpp.Options):
 
     @overload
     def __init__(self, in1_features: int, in2_features: int, out_features: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(BilinearOptions._constructors, args, kwargs)
 
@@ -152,16 +144,12 @@ class BilinearImpl(BilinearImplCloneable):
 
     @overload
     def __init__(self, in1_features: int, in2_features: int, out_features: int) -> None: ...
-
     @overload
     def __init__(self, options_: BilinearOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(BilinearImpl._constructors, args, kwargs)
 

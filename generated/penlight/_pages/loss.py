@@ -31,22 +31,16 @@ class L1LossOptions(cpp.Options):
 
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, reduction: kNone | type[kNone] | str) -> None: ...
-
     @overload
     def __init__(self, reduction: kMean | type[kMean] | str) -> None: ...
-
     @overload
     def __init__(self, reduction: kSum | type[kSum] | str) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(L1LossOptions._constructors, args, kwargs)
 
@@ -68,16 +62,12 @@ class L1LossImpl(L1LossImplCloneable):
 
     @overload
     def __init__(self, options_: L1LossOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(L1LossImpl._constructors, args, kwargs)
 
@@ -105,22 +95,16 @@ class MSELossOptions(cpp.Options):
 
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, reduction: kNone | type[kNone] | str) -> None: ...
-
     @overload
     def __init__(self, reduction: kMean | type[kMean] | str) -> None: ...
-
     @overload
     def __init__(self, reduction: kSum | type[kSum] | str) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MSELossOptions._constructors, args, kwargs)
 
@@ -142,16 +126,12 @@ class MSELossImpl(MSELossImplCloneable):
 
     @overload
     def __init__(self, options_: MSELossOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MSELossImpl._constructors, args, kwargs)
 
@@ -180,22 +160,16 @@ class SmoothL1LossOptions(cpp.Options):
 
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, reduction: kNone | type[kNone] | str) -> None: ...
-
     @overload
     def __init__(self, reduction: kMean | type[kMean] | str) -> None: ...
-
     @overload
     def __init__(self, reduction: kSum | type[kSum] | str) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(SmoothL1LossOptions._constructors, args, kwargs)
 
@@ -219,16 +193,12 @@ class SmoothL1LossImpl(SmoothL1LossImplCloneable):
 
     @overload
     def __init__(self, options: SmoothL1LossOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(SmoothL1LossImpl._constructors, args, kwargs)
 
@@ -257,22 +227,16 @@ class HuberLossOptions(cpp.Options):
 
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, reduction: kNone | type[kNone] | str) -> None: ...
-
     @overload
     def __init__(self, reduction: kMean | type[kMean] | str) -> None: ...
-
     @overload
     def __init__(self, reduction: kSum | type[kSum] | str) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(HuberLossOptions._constructors, args, kwargs)
 
@@ -294,16 +258,12 @@ class HuberLossImpl(HuberLossImplCloneable):
 
     @overload
     def __init__(self, options_: HuberLossOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(HuberLossImpl._constructors, args, kwargs)
 
@@ -326,13 +286,10 @@ class BCELossOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(BCELossOptions._constructors, args, kwargs)
 
@@ -354,16 +311,12 @@ class BCELossImpl(BCELossImplCloneable):
 
     @overload
     def __init__(self, options_: BCELossOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(BCELossImpl._constructors, args, kwargs)
 
@@ -393,13 +346,10 @@ class BCEWithLogitsLossOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(BCEWithLogitsLossOptions._constructors, args, kwargs)
 
@@ -425,16 +375,12 @@ class BCEWithLogitsLossImpl(BCEWithLogitsLossImplCloneable):
 
     @overload
     def __init__(self, options_: BCEWithLogitsLossOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(BCEWithLogitsLossImpl._constructors, args, kwargs)
 
@@ -475,25 +421,18 @@ class KLDivLossOptions(cpp.Options):
 
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, reduction: kNone | type[kNone] | str) -> None: ...
-
     @overload
     def __init__(self, reduction: kBatchMean | type[kBatchMean] | str) -> None: ...
-
     @overload
     def __init__(self, reduction: kSum | type[kSum] | str) -> None: ...
-
     @overload
     def __init__(self, reduction: kMean | type[kMean] | str) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(KLDivLossOptions._constructors, args, kwargs)
 
@@ -518,16 +457,12 @@ class KLDivLossImpl(KLDivLossImplCloneable):
 
     @overload
     def __init__(self, options_: KLDivLossOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(KLDivLossImpl._constructors, args, kwargs)
 
@@ -552,13 +487,10 @@ class PoissonNLLLossOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(PoissonNLLLossOptions._constructors, args, kwargs)
 
@@ -582,16 +514,12 @@ class PoissonNLLLossImpl(PoissonNLLLossImplCloneable):
 
     @overload
     def __init__(self, options_: PoissonNLLLossOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(PoissonNLLLossImpl._constructors, args, kwargs)
 
@@ -620,13 +548,10 @@ class GaussianNLLLossOptions(cpp.Options):
 
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(GaussianNLLLossOptions._constructors, args, kwargs)
 
@@ -646,16 +571,12 @@ class GaussianNLLLossImpl(Module):
 
     @overload
     def __init__(self, options_: GaussianNLLLossOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(GaussianNLLLossImpl._constructors, args, kwargs)
 
@@ -670,8 +591,6 @@ class GaussianNLLLossImpl(Module):
 
 @overload
 def binary_cross_entropy(input: TensorLike, target: TensorLike, options: BCELossOptions) -> TensorOrArray: ...
-
-
 @overload
 def binary_cross_entropy(
     input: TensorLike,
@@ -681,14 +600,10 @@ def binary_cross_entropy(
     reduce: bool | None = None,
     reduction: str = "mean",
 ) -> TensorOrArray: ...
-
-
 @overload
 def binary_cross_entropy(
     input: object, target: object, weight: object, reduction: object, /
 ) -> TensorOrArray: ...
-
-
 def binary_cross_entropy(*args: Any, **kwargs: Any) -> Any:
     """The cross entropy between probabilities `input` and `target`. Each logarithm is floored at -100.
 
@@ -709,8 +624,6 @@ def binary_cross_entropy(*args: Any, **kwargs: Any) -> Any:
 def binary_cross_entropy_with_logits(
     input: TensorLike, target: TensorLike, options: BCEWithLogitsLossOptions
 ) -> TensorOrArray: ...
-
-
 @overload
 def binary_cross_entropy_with_logits(
     input: TensorLike,
@@ -721,14 +634,10 @@ def binary_cross_entropy_with_logits(
     reduction: str = "mean",
     pos_weight: TensorLike | None = None,
 ) -> TensorOrArray: ...
-
-
 @overload
 def binary_cross_entropy_with_logits(
     input: object, target: object, weight: object, pos_weight: object, reduction: object = ..., /
 ) -> TensorOrArray: ...
-
-
 def binary_cross_entropy_with_logits(*args: Any, **kwargs: Any) -> Any:
     """The cross entropy between `sigmoid(input)` and `target`. `pos_weight` scales the positive term.
 
@@ -749,8 +658,6 @@ def binary_cross_entropy_with_logits(*args: Any, **kwargs: Any) -> Any:
 def gaussian_nll_loss(
     input: TensorLike, target: TensorLike, var: TensorLike | float, options: GaussianNLLLossOptions
 ) -> TensorOrArray: ...
-
-
 @overload
 def gaussian_nll_loss(
     input: TensorLike,
@@ -760,8 +667,6 @@ def gaussian_nll_loss(
     eps: float = 1e-06,
     reduction: str = "mean",
 ) -> TensorOrArray: ...
-
-
 def gaussian_nll_loss(*args: Any, **kwargs: Any) -> Any:
     """The negative log-likelihood of `target` under normal distributions with means `input` and variances
     `var`.
@@ -780,8 +685,6 @@ def gaussian_nll_loss(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def huber_loss(input: TensorLike, target: TensorLike, options: HuberLossOptions) -> TensorOrArray: ...
-
-
 @overload
 def huber_loss(
     input: TensorLike,
@@ -790,12 +693,8 @@ def huber_loss(
     delta: float = 1.0,
     weight: TensorLike | None = None,
 ) -> TensorOrArray: ...
-
-
 @overload
 def huber_loss(input: object, target: object, reduction: object, delta: object = ..., /) -> TensorOrArray: ...
-
-
 def huber_loss(*args: Any, **kwargs: Any) -> Any:
     """Half the squared difference up to `delta`, continued as a straight line.
 
@@ -810,8 +709,6 @@ def huber_loss(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def kl_div(input: TensorLike, target: TensorLike, options: KLDivLossOptions) -> TensorOrArray: ...
-
-
 @overload
 def kl_div(
     input: TensorLike,
@@ -821,14 +718,10 @@ def kl_div(
     reduction: str = "mean",
     log_target: bool = False,
 ) -> TensorOrArray: ...
-
-
 @overload
 def kl_div(
     input: object, target: object, reduction: object, log_target: object = ..., /
 ) -> TensorOrArray: ...
-
-
 def kl_div(*args: Any, **kwargs: Any) -> Any:
     """The Kullback-Leibler divergence of log-probabilities `input` from `target`. `batchmean` divides the
     sum by the size of the first dimension, as the definition does; `mean` divides it by the number of
@@ -849,8 +742,6 @@ def kl_div(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def l1_loss(input: TensorLike, target: TensorLike, options: L1LossOptions) -> TensorOrArray: ...
-
-
 @overload
 def l1_loss(
     input: TensorLike,
@@ -860,12 +751,8 @@ def l1_loss(
     reduction: str = "mean",
     weight: TensorLike | None = None,
 ) -> TensorOrArray: ...
-
-
 @overload
 def l1_loss(input: object, target: object, reduction: object, /) -> TensorOrArray: ...
-
-
 def l1_loss(*args: Any, **kwargs: Any) -> Any:
     """The absolute difference between `input` and `target`.
 
@@ -878,8 +765,6 @@ def l1_loss(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def mse_loss(input: TensorLike, target: TensorLike, options: MSELossOptions) -> TensorOrArray: ...
-
-
 @overload
 def mse_loss(
     input: TensorLike,
@@ -889,12 +774,8 @@ def mse_loss(
     reduction: str = "mean",
     weight: TensorLike | None = None,
 ) -> TensorOrArray: ...
-
-
 @overload
 def mse_loss(input: object, target: object, reduction: object, /) -> TensorOrArray: ...
-
-
 def mse_loss(*args: Any, **kwargs: Any) -> Any:
     """The squared difference between `input` and `target`.
 
@@ -909,8 +790,6 @@ def mse_loss(*args: Any, **kwargs: Any) -> Any:
 def poisson_nll_loss(
     input: TensorLike, target: TensorLike, options: PoissonNLLLossOptions
 ) -> TensorOrArray: ...
-
-
 @overload
 def poisson_nll_loss(
     input: TensorLike,
@@ -922,14 +801,10 @@ def poisson_nll_loss(
     reduce: bool | None = None,
     reduction: str = "mean",
 ) -> TensorOrArray: ...
-
-
 @overload
 def poisson_nll_loss(
     input: object, target: object, log_input: object, full: object, eps: object, reduction: object, /
 ) -> TensorOrArray: ...
-
-
 def poisson_nll_loss(*args: Any, **kwargs: Any) -> Any:
     """The negative log-likelihood of counts `target` under Poisson rates. `full` adds Stirling's term.
 
@@ -950,8 +825,6 @@ def poisson_nll_loss(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def smooth_l1_loss(input: TensorLike, target: TensorLike, options: SmoothL1LossOptions) -> TensorOrArray: ...
-
-
 @overload
 def smooth_l1_loss(
     input: TensorLike,
@@ -961,14 +834,10 @@ def smooth_l1_loss(
     reduction: str = "mean",
     beta: float = 1.0,
 ) -> TensorOrArray: ...
-
-
 @overload
 def smooth_l1_loss(
     input: object, target: object, reduction: object, beta: object = ..., /
 ) -> TensorOrArray: ...
-
-
 def smooth_l1_loss(*args: Any, **kwargs: Any) -> Any:
     """The absolute difference, rounded into a parabola within `beta` of zero.
 

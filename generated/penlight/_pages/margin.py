@@ -31,22 +31,16 @@ class SoftMarginLossOptions(cpp.Options):
 
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, reduction: kNone | type[kNone] | str) -> None: ...
-
     @overload
     def __init__(self, reduction: kMean | type[kMean] | str) -> None: ...
-
     @overload
     def __init__(self, reduction: kSum | type[kSum] | str) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(SoftMarginLossOptions._constructors, args, kwargs)
 
@@ -70,16 +64,12 @@ class SoftMarginLossImpl(SoftMarginLossImplCloneable):
 
     @overload
     def __init__(self, options_: SoftMarginLossOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(SoftMarginLossImpl._constructors, args, kwargs)
 
@@ -102,13 +92,10 @@ class MultiLabelSoftMarginLossOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MultiLabelSoftMarginLossOptions._constructors, args, kwargs)
 
@@ -132,16 +119,12 @@ class MultiLabelSoftMarginLossImpl(MultiLabelSoftMarginLossImplCloneable):
 
     @overload
     def __init__(self, options_: MultiLabelSoftMarginLossOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MultiLabelSoftMarginLossImpl._constructors, args, kwargs)
 
@@ -170,13 +153,10 @@ class HingeEmbeddingLossOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(HingeEmbeddingLossOptions._constructors, args, kwargs)
 
@@ -200,16 +180,12 @@ class HingeEmbeddingLossImpl(HingeEmbeddingLossImplCloneable):
 
     @overload
     def __init__(self, options_: HingeEmbeddingLossOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(HingeEmbeddingLossImpl._constructors, args, kwargs)
 
@@ -233,13 +209,10 @@ class MarginRankingLossOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MarginRankingLossOptions._constructors, args, kwargs)
 
@@ -263,16 +236,12 @@ class MarginRankingLossImpl(MarginRankingLossImplCloneable):
 
     @overload
     def __init__(self, options_: MarginRankingLossOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MarginRankingLossImpl._constructors, args, kwargs)
 
@@ -300,13 +269,10 @@ class CosineEmbeddingLossOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(CosineEmbeddingLossOptions._constructors, args, kwargs)
 
@@ -332,16 +298,12 @@ class CosineEmbeddingLossImpl(CosineEmbeddingLossImplCloneable):
 
     @overload
     def __init__(self, options_: CosineEmbeddingLossOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(CosineEmbeddingLossImpl._constructors, args, kwargs)
 
@@ -370,13 +332,10 @@ class TripletMarginLossOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(TripletMarginLossOptions._constructors, args, kwargs)
 
@@ -402,16 +361,12 @@ class TripletMarginLossImpl(TripletMarginLossImplCloneable):
 
     @overload
     def __init__(self, options_: TripletMarginLossOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(TripletMarginLossImpl._constructors, args, kwargs)
 
@@ -452,13 +407,10 @@ class TripletMarginWithDistanceLossOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(TripletMarginWithDistanceLossOptions._constructors, args, kwargs)
 
@@ -484,16 +436,12 @@ class TripletMarginWithDistanceLossImpl(TripletMarginWithDistanceLossImplCloneab
 
     @overload
     def __init__(self, options_: TripletMarginWithDistanceLossOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(TripletMarginWithDistanceLossImpl._constructors, args, kwargs)
 
@@ -521,8 +469,6 @@ class TripletMarginWithDistanceLossImpl(TripletMarginWithDistanceLossImplCloneab
 def cosine_embedding_loss(
     input1: TensorLike, input2: TensorLike, target: TensorLike, options: CosineEmbeddingLossOptions
 ) -> TensorOrArray: ...
-
-
 @overload
 def cosine_embedding_loss(
     input1: TensorLike,
@@ -533,14 +479,10 @@ def cosine_embedding_loss(
     reduce: bool | None = None,
     reduction: str = "mean",
 ) -> TensorOrArray: ...
-
-
 @overload
 def cosine_embedding_loss(
     input1: object, input2: object, target: object, margin: object, reduction: object, /
 ) -> TensorOrArray: ...
-
-
 def cosine_embedding_loss(*args: Any, **kwargs: Any) -> Any:
     """One minus the cosine of two rows where `target` is 1, and its excess over `margin` where `target` is
     -1.
@@ -562,8 +504,6 @@ def cosine_embedding_loss(*args: Any, **kwargs: Any) -> Any:
 def hinge_embedding_loss(
     input: TensorLike, target: TensorLike, options: HingeEmbeddingLossOptions
 ) -> TensorOrArray: ...
-
-
 @overload
 def hinge_embedding_loss(
     input: TensorLike,
@@ -573,14 +513,10 @@ def hinge_embedding_loss(
     reduce: bool | None = None,
     reduction: str = "mean",
 ) -> TensorOrArray: ...
-
-
 @overload
 def hinge_embedding_loss(
     input: object, target: object, margin: object, reduction: object, /
 ) -> TensorOrArray: ...
-
-
 def hinge_embedding_loss(*args: Any, **kwargs: Any) -> Any:
     """The distance `input` where `target` is 1, and its shortfall from `margin` where `target` is -1.
 
@@ -601,8 +537,6 @@ def hinge_embedding_loss(*args: Any, **kwargs: Any) -> Any:
 def margin_ranking_loss(
     input1: TensorLike, input2: TensorLike, target: TensorLike, options: MarginRankingLossOptions
 ) -> TensorOrArray: ...
-
-
 @overload
 def margin_ranking_loss(
     input1: TensorLike,
@@ -613,14 +547,10 @@ def margin_ranking_loss(
     reduce: bool | None = None,
     reduction: str = "mean",
 ) -> TensorOrArray: ...
-
-
 @overload
 def margin_ranking_loss(
     input1: object, input2: object, target: object, margin: object, reduction: object, /
 ) -> TensorOrArray: ...
-
-
 def margin_ranking_loss(*args: Any, **kwargs: Any) -> Any:
     """How far `input1` is from leading `input2` by `margin`; from trailing it where `target` is -1.
 
@@ -641,8 +571,6 @@ def margin_ranking_loss(*args: Any, **kwargs: Any) -> Any:
 def multilabel_soft_margin_loss(
     input: TensorLike, target: TensorLike, options: MultiLabelSoftMarginLossOptions
 ) -> TensorOrArray: ...
-
-
 @overload
 def multilabel_soft_margin_loss(
     input: TensorLike,
@@ -652,8 +580,6 @@ def multilabel_soft_margin_loss(
     reduce: bool | None = None,
     reduction: str = "mean",
 ) -> TensorOrArray: ...
-
-
 def multilabel_soft_margin_loss(*args: Any, **kwargs: Any) -> Any:
     """The logistic loss of each class against targets of 0 and 1, averaged over the last dimension.
 
@@ -673,8 +599,6 @@ def multilabel_soft_margin_loss(*args: Any, **kwargs: Any) -> Any:
 def soft_margin_loss(
     input: TensorLike, target: TensorLike, options: SoftMarginLossOptions
 ) -> TensorOrArray: ...
-
-
 @overload
 def soft_margin_loss(
     input: TensorLike,
@@ -683,12 +607,8 @@ def soft_margin_loss(
     reduce: bool | None = None,
     reduction: str = "mean",
 ) -> TensorOrArray: ...
-
-
 @overload
 def soft_margin_loss(input: object, target: object, reduction: object, /) -> TensorOrArray: ...
-
-
 def soft_margin_loss(*args: Any, **kwargs: Any) -> Any:
     """The logistic loss, `log(1 + exp(-target * input))`, for targets of 1 and -1.
 
@@ -705,8 +625,6 @@ def soft_margin_loss(*args: Any, **kwargs: Any) -> Any:
 def triplet_margin_loss(
     anchor: TensorLike, positive: TensorLike, negative: TensorLike, options: TripletMarginLossOptions
 ) -> TensorOrArray: ...
-
-
 @overload
 def triplet_margin_loss(
     anchor: TensorLike,
@@ -720,8 +638,6 @@ def triplet_margin_loss(
     reduce: bool | None = None,
     reduction: str = "mean",
 ) -> TensorOrArray: ...
-
-
 @overload
 def triplet_margin_loss(
     anchor: object,
@@ -734,8 +650,6 @@ def triplet_margin_loss(
     reduction: object,
     /,
 ) -> TensorOrArray: ...
-
-
 def triplet_margin_loss(*args: Any, **kwargs: Any) -> Any:
     """How far `negative` is from lying `margin` further from `anchor` than `positive` does, in the
     `p`-norm. With `swap`, its distance is that from the nearer of the two.
@@ -763,8 +677,6 @@ def triplet_margin_with_distance_loss(
     negative: TensorLike,
     options: TripletMarginWithDistanceLossOptions,
 ) -> TensorOrArray: ...
-
-
 @overload
 def triplet_margin_with_distance_loss(
     anchor: TensorLike,
@@ -776,8 +688,6 @@ def triplet_margin_with_distance_loss(
     swap: bool = False,
     reduction: str = "mean",
 ) -> TensorOrArray: ...
-
-
 def triplet_margin_with_distance_loss(*args: Any, **kwargs: Any) -> Any:
     """The triplet loss under any `distance_function`, which is given Tensors. The default is the Euclidean
     distance.

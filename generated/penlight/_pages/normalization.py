@@ -40,10 +40,8 @@ class BatchNormOptions(cpp.Options):
 
     @overload
     def __init__(self, num_features: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(BatchNormOptions._constructors, args, kwargs)
 
@@ -90,17 +88,17 @@ class BatchNorm1dImplBaseBase(BatchNorm1dImplCloneable):
         self._set_buffer(
             "running_mean",
             new_buffer(
-                tensors.zeros(
-                    options.num_features, dtype=self._absent["dtype"]
-                ) if options.track_running_stats else None
+                tensors.zeros(options.num_features, dtype=self._absent["dtype"])
+                if options.track_running_stats
+                else None
             ),
         )
         self._set_buffer(
             "running_var",
             new_buffer(
-                tensors.ones(
-                    options.num_features, dtype=self._absent["dtype"]
-                ) if options.track_running_stats else None
+                tensors.ones(options.num_features, dtype=self._absent["dtype"])
+                if options.track_running_stats
+                else None
             ),
         )
         self._set_buffer(
@@ -141,9 +139,11 @@ class BatchNorm1dImplBase(BatchNorm1dImplBaseBase):
                 0.0,
                 options.eps,
             )
-        share = plane_norm_routines.count_batch(
-            self._buffers["num_batches_tracked"], options.momentum
-        ) if self._training else 0.0
+        share = (
+            plane_norm_routines.count_batch(self._buffers["num_batches_tracked"], options.momentum)
+            if self._training
+            else 0.0
+        )
         by_batch = self._training or self._buffers["running_mean"] is None
         return normalization_ops.batch_norm(
             input,
@@ -167,13 +167,10 @@ class BatchNorm1dImpl(BatchNorm1dImplBase):
 
     @overload
     def __init__(self, options_: BatchNormOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(BatchNorm1dImpl._constructors, args, kwargs)
 
@@ -220,17 +217,17 @@ class BatchNorm2dImplBaseBase(BatchNorm2dImplCloneable):
         self._set_buffer(
             "running_mean",
             new_buffer(
-                tensors.zeros(
-                    options.num_features, dtype=self._absent["dtype"]
-                ) if options.track_running_stats else None
+                tensors.zeros(options.num_features, dtype=self._absent["dtype"])
+                if options.track_running_stats
+                else None
             ),
         )
         self._set_buffer(
             "running_var",
             new_buffer(
-                tensors.ones(
-                    options.num_features, dtype=self._absent["dtype"]
-                ) if options.track_running_stats else None
+                tensors.ones(options.num_features, dtype=self._absent["dtype"])
+                if options.track_running_stats
+                else None
             ),
         )
         self._set_buffer(
@@ -271,9 +268,11 @@ class BatchNorm2dImplBase(BatchNorm2dImplBaseBase):
                 0.0,
                 options.eps,
             )
-        share = plane_norm_routines.count_batch(
-            self._buffers["num_batches_tracked"], options.momentum
-        ) if self._training else 0.0
+        share = (
+            plane_norm_routines.count_batch(self._buffers["num_batches_tracked"], options.momentum)
+            if self._training
+            else 0.0
+        )
         by_batch = self._training or self._buffers["running_mean"] is None
         return normalization_ops.batch_norm(
             input,
@@ -297,13 +296,10 @@ class BatchNorm2dImpl(BatchNorm2dImplBase):
 
     @overload
     def __init__(self, options_: BatchNormOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(BatchNorm2dImpl._constructors, args, kwargs)
 
@@ -350,17 +346,17 @@ class BatchNorm3dImplBaseBase(BatchNorm3dImplCloneable):
         self._set_buffer(
             "running_mean",
             new_buffer(
-                tensors.zeros(
-                    options.num_features, dtype=self._absent["dtype"]
-                ) if options.track_running_stats else None
+                tensors.zeros(options.num_features, dtype=self._absent["dtype"])
+                if options.track_running_stats
+                else None
             ),
         )
         self._set_buffer(
             "running_var",
             new_buffer(
-                tensors.ones(
-                    options.num_features, dtype=self._absent["dtype"]
-                ) if options.track_running_stats else None
+                tensors.ones(options.num_features, dtype=self._absent["dtype"])
+                if options.track_running_stats
+                else None
             ),
         )
         self._set_buffer(
@@ -401,9 +397,11 @@ class BatchNorm3dImplBase(BatchNorm3dImplBaseBase):
                 0.0,
                 options.eps,
             )
-        share = plane_norm_routines.count_batch(
-            self._buffers["num_batches_tracked"], options.momentum
-        ) if self._training else 0.0
+        share = (
+            plane_norm_routines.count_batch(self._buffers["num_batches_tracked"], options.momentum)
+            if self._training
+            else 0.0
+        )
         by_batch = self._training or self._buffers["running_mean"] is None
         return normalization_ops.batch_norm(
             input,
@@ -427,13 +425,10 @@ class BatchNorm3dImpl(BatchNorm3dImplBase):
 
     @overload
     def __init__(self, options_: BatchNormOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(BatchNorm3dImpl._constructors, args, kwargs)
 
@@ -451,10 +446,8 @@ class InstanceNormOptions(cpp.Options):
 
     @overload
     def __init__(self, num_features: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(InstanceNormOptions._constructors, args, kwargs)
 
@@ -501,17 +494,17 @@ class InstanceNorm1dImplBaseBase(InstanceNorm1dImplCloneable):
         self._set_buffer(
             "running_mean",
             new_buffer(
-                tensors.zeros(
-                    options.num_features, dtype=self._absent["dtype"]
-                ) if options.track_running_stats else None
+                tensors.zeros(options.num_features, dtype=self._absent["dtype"])
+                if options.track_running_stats
+                else None
             ),
         )
         self._set_buffer(
             "running_var",
             new_buffer(
-                tensors.ones(
-                    options.num_features, dtype=self._absent["dtype"]
-                ) if options.track_running_stats else None
+                tensors.ones(options.num_features, dtype=self._absent["dtype"])
+                if options.track_running_stats
+                else None
             ),
         )
         self._set_buffer(
@@ -566,13 +559,10 @@ class InstanceNorm1dImpl(InstanceNorm1dImplBase):
 
     @overload
     def __init__(self, options_: InstanceNormOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(InstanceNorm1dImpl._constructors, args, kwargs)
 
@@ -619,17 +609,17 @@ class InstanceNorm2dImplBaseBase(InstanceNorm2dImplCloneable):
         self._set_buffer(
             "running_mean",
             new_buffer(
-                tensors.zeros(
-                    options.num_features, dtype=self._absent["dtype"]
-                ) if options.track_running_stats else None
+                tensors.zeros(options.num_features, dtype=self._absent["dtype"])
+                if options.track_running_stats
+                else None
             ),
         )
         self._set_buffer(
             "running_var",
             new_buffer(
-                tensors.ones(
-                    options.num_features, dtype=self._absent["dtype"]
-                ) if options.track_running_stats else None
+                tensors.ones(options.num_features, dtype=self._absent["dtype"])
+                if options.track_running_stats
+                else None
             ),
         )
         self._set_buffer(
@@ -684,13 +674,10 @@ class InstanceNorm2dImpl(InstanceNorm2dImplBase):
 
     @overload
     def __init__(self, options_: InstanceNormOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(InstanceNorm2dImpl._constructors, args, kwargs)
 
@@ -737,17 +724,17 @@ class InstanceNorm3dImplBaseBase(InstanceNorm3dImplCloneable):
         self._set_buffer(
             "running_mean",
             new_buffer(
-                tensors.zeros(
-                    options.num_features, dtype=self._absent["dtype"]
-                ) if options.track_running_stats else None
+                tensors.zeros(options.num_features, dtype=self._absent["dtype"])
+                if options.track_running_stats
+                else None
             ),
         )
         self._set_buffer(
             "running_var",
             new_buffer(
-                tensors.ones(
-                    options.num_features, dtype=self._absent["dtype"]
-                ) if options.track_running_stats else None
+                tensors.ones(options.num_features, dtype=self._absent["dtype"])
+                if options.track_running_stats
+                else None
             ),
         )
         self._set_buffer(
@@ -802,13 +789,10 @@ class InstanceNorm3dImpl(InstanceNorm3dImplBase):
 
     @overload
     def __init__(self, options_: InstanceNormOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(InstanceNorm3dImpl._constructors, args, kwargs)
 
@@ -825,10 +809,8 @@ class GroupNormOptions(cpp.Options):
 
     @overload
     def __init__(self, num_groups: int, num_channels: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(GroupNormOptions._constructors, args, kwargs)
 
@@ -856,16 +838,12 @@ class GroupNormImpl(GroupNormImplCloneable):
 
     @overload
     def __init__(self, num_groups: int, num_channels: int) -> None: ...
-
     @overload
     def __init__(self, options_: GroupNormOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(GroupNormImpl._constructors, args, kwargs)
 
@@ -910,10 +888,8 @@ class LayerNormOptions(cpp.Options):
 
     @overload
     def __init__(self, normalized_shape: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LayerNormOptions._constructors, args, kwargs)
 
@@ -941,16 +917,12 @@ class LayerNormImpl(LayerNormImplCloneable):
 
     @overload
     def __init__(self, normalized_shape: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: LayerNormOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LayerNormImpl._constructors, args, kwargs)
 
@@ -992,9 +964,9 @@ class LayerNormImpl(LayerNormImplCloneable):
         self._set_parameter(
             "bias",
             new_parameter(
-                tuple(
-                    options.normalized_shape
-                ) if options.elementwise_affine and self._absent["bias"] else None
+                tuple(options.normalized_shape)
+                if options.elementwise_affine and self._absent["bias"]
+                else None
             ),
         )
         self.reset_parameters()
@@ -1020,10 +992,8 @@ class RMSNormOptions(cpp.Options):
 
     @overload
     def __init__(self, normalized_shape: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(RMSNormOptions._constructors, args, kwargs)
 
@@ -1042,16 +1012,12 @@ class RMSNormImpl(Module):
 
     @overload
     def __init__(self, normalized_shape: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: RMSNormOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(RMSNormImpl._constructors, args, kwargs)
 
@@ -1099,10 +1065,8 @@ class LocalResponseNormOptions(cpp.Options):
 
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LocalResponseNormOptions._constructors, args, kwargs)
 
@@ -1126,16 +1090,12 @@ class LocalResponseNormImpl(LocalResponseNormImplCloneable):
 
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, options_: LocalResponseNormOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LocalResponseNormImpl._constructors, args, kwargs)
 
@@ -1169,10 +1129,8 @@ class CrossMapLRN2dOptions(cpp.Options):
 
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(CrossMapLRN2dOptions._constructors, args, kwargs)
 
@@ -1198,16 +1156,12 @@ class CrossMapLRN2dImpl(CrossMapLRN2dImplCloneable):
 
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, options_: CrossMapLRN2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(CrossMapLRN2dImpl._constructors, args, kwargs)
 
@@ -1245,13 +1199,10 @@ class BatchNormFuncOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(BatchNormFuncOptions._constructors, args, kwargs)
 
@@ -1268,10 +1219,8 @@ class GroupNormFuncOptions(cpp.Options):
 
     @overload
     def __init__(self, num_groups: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(GroupNormFuncOptions._constructors, args, kwargs)
 
@@ -1291,13 +1240,10 @@ class InstanceNormFuncOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(InstanceNormFuncOptions._constructors, args, kwargs)
 
@@ -1314,10 +1260,8 @@ class LayerNormFuncOptions(cpp.Options):
 
     @overload
     def __init__(self, normalized_shape: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LayerNormFuncOptions._constructors, args, kwargs)
 
@@ -1329,8 +1273,6 @@ def batch_norm(
     running_var: TensorLike | None,
     options: BatchNormFuncOptions,
 ) -> TensorOrArray: ...
-
-
 @overload
 def batch_norm(
     input: TensorLike,
@@ -1342,8 +1284,6 @@ def batch_norm(
     momentum: float = 0.1,
     eps: float = 1e-05,
 ) -> TensorOrArray: ...
-
-
 @overload
 def batch_norm(
     input: object,
@@ -1357,8 +1297,6 @@ def batch_norm(
     cudnn_enabled: object,
     /,
 ) -> TensorOrArray: ...
-
-
 def batch_norm(*args: Any, **kwargs: Any) -> Any:
     """Normalises each channel, by the batch's statistics when training and otherwise by the running ones.
 
@@ -1393,8 +1331,6 @@ def batch_norm(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def group_norm(input: TensorLike, options: GroupNormFuncOptions) -> TensorOrArray: ...
-
-
 @overload
 def group_norm(
     input: TensorLike,
@@ -1403,14 +1339,10 @@ def group_norm(
     bias: TensorLike | None = None,
     eps: float = 1e-05,
 ) -> TensorOrArray: ...
-
-
 @overload
 def group_norm(
     input: object, num_groups: object, weight: object, bias: object, eps: object, cudnn_enabled: object, /
 ) -> TensorOrArray: ...
-
-
 def group_norm(*args: Any, **kwargs: Any) -> Any:
     """Normalises each of `num_groups` groups of channels, in each sample.
 
@@ -1431,8 +1363,6 @@ def group_norm(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def instance_norm(input: TensorLike, options: InstanceNormFuncOptions) -> TensorOrArray: ...
-
-
 @overload
 def instance_norm(
     input: TensorLike,
@@ -1444,8 +1374,6 @@ def instance_norm(
     momentum: float = 0.1,
     eps: float = 1e-05,
 ) -> TensorOrArray: ...
-
-
 @overload
 def instance_norm(
     input: object,
@@ -1459,8 +1387,6 @@ def instance_norm(
     cudnn_enabled: object,
     /,
 ) -> TensorOrArray: ...
-
-
 def instance_norm(*args: Any, **kwargs: Any) -> Any:
     """Normalises each channel of each sample, by its own statistics or by the running ones.
 
@@ -1503,8 +1429,6 @@ def instance_norm(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def layer_norm(input: TensorLike, options: LayerNormFuncOptions) -> TensorOrArray: ...
-
-
 @overload
 def layer_norm(
     input: TensorLike,
@@ -1513,8 +1437,6 @@ def layer_norm(
     bias: TensorLike | None = None,
     eps: float = 1e-05,
 ) -> TensorOrArray: ...
-
-
 @overload
 def layer_norm(
     input: object,
@@ -1525,8 +1447,6 @@ def layer_norm(
     cudnn_enabled: object,
     /,
 ) -> TensorOrArray: ...
-
-
 def layer_norm(*args: Any, **kwargs: Any) -> Any:
     """Normalises over the last dimensions, which must be `normalized_shape`.
 
@@ -1547,14 +1467,10 @@ def layer_norm(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def local_response_norm(input: TensorLike, options: LocalResponseNormOptions) -> TensorOrArray: ...
-
-
 @overload
 def local_response_norm(
     input: TensorLike, size: int, alpha: float = 0.0001, beta: float = 0.75, k: float = 1.0
 ) -> TensorOrArray: ...
-
-
 def local_response_norm(*args: Any, **kwargs: Any) -> Any:
     """Damps each element by the mean square of `size` neighbouring channels.
 

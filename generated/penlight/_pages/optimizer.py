@@ -41,13 +41,10 @@ class AdadeltaOptions(OptimizerOptions):
 
     @overload
     def __init__(self, lr: float) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdadeltaOptions._constructors, args, kwargs)
 
@@ -68,19 +65,14 @@ class Adadelta(Optimizer):
     def __init__(
         self, param_groups: OptimizerParamGroupVector | Iterable[Any], defaults: AdadeltaOptions
     ) -> None: ...
-
     @overload
     def __init__(self, param_groups: OptimizerParamGroupVector | Iterable[Any]) -> None: ...
-
     @overload
     def __init__(self, params: TensorVector | Iterable[Any], defaults: AdadeltaOptions) -> None: ...
-
     @overload
     def __init__(self, params: TensorVector | Iterable[Any]) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(Adadelta._constructors, args, kwargs)
 
@@ -98,13 +90,10 @@ class AdagradOptions(OptimizerCloneableAdagradOptions):
 
     @overload
     def __init__(self, lr: float) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdagradOptions._constructors, args, kwargs)
 
@@ -125,19 +114,14 @@ class Adagrad(Optimizer):
     def __init__(
         self, param_groups: OptimizerParamGroupVector | Iterable[Any], defaults: AdagradOptions
     ) -> None: ...
-
     @overload
     def __init__(self, param_groups: OptimizerParamGroupVector | Iterable[Any]) -> None: ...
-
     @overload
     def __init__(self, params: TensorVector | Iterable[Any], defaults: AdagradOptions) -> None: ...
-
     @overload
     def __init__(self, params: TensorVector | Iterable[Any]) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(Adagrad._constructors, args, kwargs)
 
@@ -155,13 +139,10 @@ class AdamOptions(OptimizerCloneableAdamOptions):
 
     @overload
     def __init__(self, lr: float) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdamOptions._constructors, args, kwargs)
 
@@ -182,19 +163,14 @@ class Adam(Optimizer):
     def __init__(
         self, param_groups: OptimizerParamGroupVector | Iterable[Any], defaults: AdamOptions
     ) -> None: ...
-
     @overload
     def __init__(self, param_groups: OptimizerParamGroupVector | Iterable[Any]) -> None: ...
-
     @overload
     def __init__(self, params: TensorVector | Iterable[Any], defaults: AdamOptions) -> None: ...
-
     @overload
     def __init__(self, params: TensorVector | Iterable[Any]) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(Adam._constructors, args, kwargs)
 
@@ -212,13 +188,10 @@ class AdamWOptions(OptimizerCloneableAdamWOptions):
 
     @overload
     def __init__(self, lr: float) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdamWOptions._constructors, args, kwargs)
 
@@ -239,19 +212,14 @@ class AdamW(Optimizer):
     def __init__(
         self, param_groups: OptimizerParamGroupVector | Iterable[Any], defaults: AdamWOptions
     ) -> None: ...
-
     @overload
     def __init__(self, param_groups: OptimizerParamGroupVector | Iterable[Any]) -> None: ...
-
     @overload
     def __init__(self, params: TensorVector | Iterable[Any], defaults: AdamWOptions) -> None: ...
-
     @overload
     def __init__(self, params: TensorVector | Iterable[Any]) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdamW._constructors, args, kwargs)
 
@@ -271,13 +239,10 @@ class LBFGSOptions(OptimizerCloneableLBFGSOptions):
 
     @overload
     def __init__(self, lr: float) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LBFGSOptions._constructors, args, kwargs)
 
@@ -298,19 +263,14 @@ class LBFGS(Optimizer):
     def __init__(
         self, param_groups: OptimizerParamGroupVector | Iterable[Any], defaults: LBFGSOptions
     ) -> None: ...
-
     @overload
     def __init__(self, param_groups: OptimizerParamGroupVector | Iterable[Any]) -> None: ...
-
     @overload
     def __init__(self, params: TensorVector | Iterable[Any], defaults: LBFGSOptions) -> None: ...
-
     @overload
     def __init__(self, params: TensorVector | Iterable[Any]) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LBFGS._constructors, args, kwargs)
 
@@ -329,13 +289,10 @@ class RMSpropOptions(OptimizerCloneableRMSpropOptions):
 
     @overload
     def __init__(self, lr: float) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(RMSpropOptions._constructors, args, kwargs)
 
@@ -358,19 +315,14 @@ class RMSprop(Optimizer):
     def __init__(
         self, param_groups: OptimizerParamGroupVector | Iterable[Any], defaults: RMSpropOptions
     ) -> None: ...
-
     @overload
     def __init__(self, param_groups: OptimizerParamGroupVector | Iterable[Any]) -> None: ...
-
     @overload
     def __init__(self, params: TensorVector | Iterable[Any], defaults: RMSpropOptions) -> None: ...
-
     @overload
     def __init__(self, params: TensorVector | Iterable[Any]) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(RMSprop._constructors, args, kwargs)
 
@@ -388,10 +340,8 @@ class SGDOptions(OptimizerCloneableSGDOptions):
 
     @overload
     def __init__(self, lr: float) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(SGDOptions._constructors, args, kwargs)
 
@@ -410,13 +360,10 @@ class SGD(Optimizer):
     def __init__(
         self, param_groups: OptimizerParamGroupVector | Iterable[Any], defaults: SGDOptions
     ) -> None: ...
-
     @overload
     def __init__(self, params: TensorVector | Iterable[Any], defaults: SGDOptions) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(SGD._constructors, args, kwargs)
 

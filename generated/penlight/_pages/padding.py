@@ -26,10 +26,8 @@ class ZeroPad1dOptions(cpp.Options):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ZeroPad1dOptions._constructors, args, kwargs)
 
@@ -54,16 +52,12 @@ class ZeroPad1dImplBase(ZeroPad1dImplCloneable):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: ZeroPad1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ZeroPad1dImplBase._constructors, args, kwargs)
 
@@ -88,16 +82,12 @@ class ZeroPad1dImpl(ZeroPad1dImplBase):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: ZeroPad1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ZeroPad1dImpl._constructors, args, kwargs)
 
@@ -111,10 +101,8 @@ class ZeroPad2dOptions(cpp.Options):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ZeroPad2dOptions._constructors, args, kwargs)
 
@@ -139,16 +127,12 @@ class ZeroPad2dImplBase(ZeroPad2dImplCloneable):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: ZeroPad2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ZeroPad2dImplBase._constructors, args, kwargs)
 
@@ -173,16 +157,12 @@ class ZeroPad2dImpl(ZeroPad2dImplBase):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: ZeroPad2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ZeroPad2dImpl._constructors, args, kwargs)
 
@@ -196,10 +176,8 @@ class ZeroPad3dOptions(cpp.Options):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ZeroPad3dOptions._constructors, args, kwargs)
 
@@ -224,16 +202,12 @@ class ZeroPad3dImplBase(ZeroPad3dImplCloneable):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: ZeroPad3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ZeroPad3dImplBase._constructors, args, kwargs)
 
@@ -258,16 +232,12 @@ class ZeroPad3dImpl(ZeroPad3dImplBase):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: ZeroPad3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ZeroPad3dImpl._constructors, args, kwargs)
 
@@ -281,10 +251,8 @@ class ReflectionPad1dOptions(cpp.Options):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ReflectionPad1dOptions._constructors, args, kwargs)
 
@@ -309,16 +277,12 @@ class ReflectionPad1dImplBase(ReflectionPad1dImplCloneable):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: ReflectionPad1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ReflectionPad1dImplBase._constructors, args, kwargs)
 
@@ -343,16 +307,12 @@ class ReflectionPad1dImpl(ReflectionPad1dImplBase):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: ReflectionPad1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ReflectionPad1dImpl._constructors, args, kwargs)
 
@@ -366,10 +326,8 @@ class ReflectionPad2dOptions(cpp.Options):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ReflectionPad2dOptions._constructors, args, kwargs)
 
@@ -394,16 +352,12 @@ class ReflectionPad2dImplBase(ReflectionPad2dImplCloneable):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: ReflectionPad2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ReflectionPad2dImplBase._constructors, args, kwargs)
 
@@ -428,16 +382,12 @@ class ReflectionPad2dImpl(ReflectionPad2dImplBase):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: ReflectionPad2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ReflectionPad2dImpl._constructors, args, kwargs)
 
@@ -451,10 +401,8 @@ class ReflectionPad3dOptions(cpp.Options):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ReflectionPad3dOptions._constructors, args, kwargs)
 
@@ -479,16 +427,12 @@ class ReflectionPad3dImplBase(ReflectionPad3dImplCloneable):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: ReflectionPad3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ReflectionPad3dImplBase._constructors, args, kwargs)
 
@@ -513,16 +457,12 @@ class ReflectionPad3dImpl(ReflectionPad3dImplBase):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: ReflectionPad3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ReflectionPad3dImpl._constructors, args, kwargs)
 
@@ -536,10 +476,8 @@ class ReplicationPad1dOptions(cpp.Options):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ReplicationPad1dOptions._constructors, args, kwargs)
 
@@ -564,16 +502,12 @@ class ReplicationPad1dImplBase(ReplicationPad1dImplCloneable):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: ReplicationPad1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ReplicationPad1dImplBase._constructors, args, kwargs)
 
@@ -598,16 +532,12 @@ class ReplicationPad1dImpl(ReplicationPad1dImplBase):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: ReplicationPad1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ReplicationPad1dImpl._constructors, args, kwargs)
 
@@ -621,10 +551,8 @@ class ReplicationPad2dOptions(cpp.Options):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ReplicationPad2dOptions._constructors, args, kwargs)
 
@@ -649,16 +577,12 @@ class ReplicationPad2dImplBase(ReplicationPad2dImplCloneable):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: ReplicationPad2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ReplicationPad2dImplBase._constructors, args, kwargs)
 
@@ -683,16 +607,12 @@ class ReplicationPad2dImpl(ReplicationPad2dImplBase):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: ReplicationPad2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ReplicationPad2dImpl._constructors, args, kwargs)
 
@@ -706,10 +626,8 @@ class ReplicationPad3dOptions(cpp.Options):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ReplicationPad3dOptions._constructors, args, kwargs)
 
@@ -734,16 +652,12 @@ class ReplicationPad3dImplBase(ReplicationPad3dImplCloneable):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: ReplicationPad3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ReplicationPad3dImplBase._constructors, args, kwargs)
 
@@ -768,16 +682,12 @@ class ReplicationPad3dImpl(ReplicationPad3dImplBase):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: ReplicationPad3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ReplicationPad3dImpl._constructors, args, kwargs)
 
@@ -792,10 +702,8 @@ class ConstantPad1dOptions(cpp.Options):
 
     @overload
     def __init__(self, padding: cpp.Integers, value: float) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConstantPad1dOptions._constructors, args, kwargs)
 
@@ -820,16 +728,12 @@ class ConstantPad1dImplBase(ConstantPad1dImplCloneable):
 
     @overload
     def __init__(self, padding: cpp.Integers, value: float) -> None: ...
-
     @overload
     def __init__(self, options_: ConstantPad1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConstantPad1dImplBase._constructors, args, kwargs)
 
@@ -854,16 +758,12 @@ class ConstantPad1dImpl(ConstantPad1dImplBase):
 
     @overload
     def __init__(self, padding: cpp.Integers, value: float) -> None: ...
-
     @overload
     def __init__(self, options_: ConstantPad1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConstantPad1dImpl._constructors, args, kwargs)
 
@@ -878,10 +778,8 @@ class ConstantPad2dOptions(cpp.Options):
 
     @overload
     def __init__(self, padding: cpp.Integers, value: float) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConstantPad2dOptions._constructors, args, kwargs)
 
@@ -906,16 +804,12 @@ class ConstantPad2dImplBase(ConstantPad2dImplCloneable):
 
     @overload
     def __init__(self, padding: cpp.Integers, value: float) -> None: ...
-
     @overload
     def __init__(self, options_: ConstantPad2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConstantPad2dImplBase._constructors, args, kwargs)
 
@@ -940,16 +834,12 @@ class ConstantPad2dImpl(ConstantPad2dImplBase):
 
     @overload
     def __init__(self, padding: cpp.Integers, value: float) -> None: ...
-
     @overload
     def __init__(self, options_: ConstantPad2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConstantPad2dImpl._constructors, args, kwargs)
 
@@ -964,10 +854,8 @@ class ConstantPad3dOptions(cpp.Options):
 
     @overload
     def __init__(self, padding: cpp.Integers, value: float) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConstantPad3dOptions._constructors, args, kwargs)
 
@@ -992,16 +880,12 @@ class ConstantPad3dImplBase(ConstantPad3dImplCloneable):
 
     @overload
     def __init__(self, padding: cpp.Integers, value: float) -> None: ...
-
     @overload
     def __init__(self, options_: ConstantPad3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConstantPad3dImplBase._constructors, args, kwargs)
 
@@ -1026,16 +910,12 @@ class ConstantPad3dImpl(ConstantPad3dImplBase):
 
     @overload
     def __init__(self, padding: cpp.Integers, value: float) -> None: ...
-
     @overload
     def __init__(self, options_: ConstantPad3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(ConstantPad3dImpl._constructors, args, kwargs)
 
@@ -1049,10 +929,8 @@ class CircularPad1dOptions(cpp.Options):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(CircularPad1dOptions._constructors, args, kwargs)
 
@@ -1071,16 +949,12 @@ class CircularPad1dImpl(Module):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: CircularPad1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(CircularPad1dImpl._constructors, args, kwargs)
 
@@ -1104,10 +978,8 @@ class CircularPad2dOptions(cpp.Options):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(CircularPad2dOptions._constructors, args, kwargs)
 
@@ -1126,16 +998,12 @@ class CircularPad2dImpl(Module):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: CircularPad2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(CircularPad2dImpl._constructors, args, kwargs)
 
@@ -1159,10 +1027,8 @@ class CircularPad3dOptions(cpp.Options):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(CircularPad3dOptions._constructors, args, kwargs)
 
@@ -1181,16 +1047,12 @@ class CircularPad3dImpl(Module):
 
     @overload
     def __init__(self, padding: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: CircularPad3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(CircularPad3dImpl._constructors, args, kwargs)
 
@@ -1216,24 +1078,18 @@ class PadFuncOptions(cpp.Options):
 
     @overload
     def __init__(self, pad: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(PadFuncOptions._constructors, args, kwargs)
 
 
 @overload
 def pad(input: TensorLike, options: PadFuncOptions) -> TensorOrArray: ...
-
-
 @overload
 def pad(
     input: TensorLike, pad: Sequence[int], mode: str = "constant", value: float | None = None
 ) -> TensorOrArray: ...
-
-
 def pad(*args: Any, **kwargs: Any) -> Any:
     """Pads the last dimensions. `pad` has the amounts before and after each, the last dimension first; a
     negative one crops.

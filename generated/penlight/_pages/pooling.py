@@ -36,10 +36,8 @@ class MaxPool1dOptions(cpp.Options):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MaxPool1dOptions._constructors, args, kwargs)
 
@@ -65,16 +63,12 @@ class MaxPool1dImplBase(MaxPool1dImplCloneable):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: MaxPool1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MaxPool1dImplBase._constructors, args, kwargs)
 
@@ -111,16 +105,12 @@ class MaxPool1dImpl(MaxPool1dImplBase):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: MaxPool1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MaxPool1dImpl._constructors, args, kwargs)
 
@@ -151,10 +141,8 @@ class MaxPool2dOptions(cpp.Options):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MaxPool2dOptions._constructors, args, kwargs)
 
@@ -180,16 +168,12 @@ class MaxPool2dImplBase(MaxPool2dImplCloneable):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: MaxPool2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MaxPool2dImplBase._constructors, args, kwargs)
 
@@ -226,16 +210,12 @@ class MaxPool2dImpl(MaxPool2dImplBase):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: MaxPool2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MaxPool2dImpl._constructors, args, kwargs)
 
@@ -266,10 +246,8 @@ class MaxPool3dOptions(cpp.Options):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MaxPool3dOptions._constructors, args, kwargs)
 
@@ -295,16 +273,12 @@ class MaxPool3dImplBase(MaxPool3dImplCloneable):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: MaxPool3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MaxPool3dImplBase._constructors, args, kwargs)
 
@@ -341,16 +315,12 @@ class MaxPool3dImpl(MaxPool3dImplBase):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: MaxPool3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MaxPool3dImpl._constructors, args, kwargs)
 
@@ -382,10 +352,8 @@ class AvgPool1dOptions(cpp.Options):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AvgPool1dOptions._constructors, args, kwargs)
 
@@ -410,16 +378,12 @@ class AvgPool1dImplBase(AvgPool1dImplCloneable):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: AvgPool1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AvgPool1dImplBase._constructors, args, kwargs)
 
@@ -444,16 +408,12 @@ class AvgPool1dImpl(AvgPool1dImplBase):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: AvgPool1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AvgPool1dImpl._constructors, args, kwargs)
 
@@ -484,10 +444,8 @@ class AvgPool2dOptions(cpp.Options):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AvgPool2dOptions._constructors, args, kwargs)
 
@@ -512,16 +470,12 @@ class AvgPool2dImplBase(AvgPool2dImplCloneable):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: AvgPool2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AvgPool2dImplBase._constructors, args, kwargs)
 
@@ -546,16 +500,12 @@ class AvgPool2dImpl(AvgPool2dImplBase):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: AvgPool2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AvgPool2dImpl._constructors, args, kwargs)
 
@@ -587,10 +537,8 @@ class AvgPool3dOptions(cpp.Options):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AvgPool3dOptions._constructors, args, kwargs)
 
@@ -615,16 +563,12 @@ class AvgPool3dImplBase(AvgPool3dImplCloneable):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: AvgPool3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AvgPool3dImplBase._constructors, args, kwargs)
 
@@ -649,16 +593,12 @@ class AvgPool3dImpl(AvgPool3dImplBase):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: AvgPool3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AvgPool3dImpl._constructors, args, kwargs)
 
@@ -685,10 +625,8 @@ class AdaptiveMaxPool1dOptions(cpp.Options):
 
     @overload
     def __init__(self, output_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdaptiveMaxPool1dOptions._constructors, args, kwargs)
 
@@ -714,16 +652,12 @@ class AdaptiveMaxPool1dImplBase(AdaptiveMaxPool1dImplCloneable):
 
     @overload
     def __init__(self, output_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: AdaptiveMaxPool1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdaptiveMaxPool1dImplBase._constructors, args, kwargs)
 
@@ -751,16 +685,12 @@ class AdaptiveMaxPool1dImpl(AdaptiveMaxPool1dImplBase):
 
     @overload
     def __init__(self, output_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: AdaptiveMaxPool1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdaptiveMaxPool1dImpl._constructors, args, kwargs)
 
@@ -775,16 +705,14 @@ class AdaptiveMaxPool2dOptions(cpp.Options):
 
     _constructors = cpp.overloads(cpp.Overload("values", output_size=cpp.Fixed(LongOptional, 2)))
 
-    output_size = cpp.Field[
-        LongOptional, Sequence[int | None] | int | LongOptional | None
-    ](cpp.Fixed(LongOptional, 2))
+    output_size = cpp.Field[LongOptional, Sequence[int | None] | int | LongOptional | None](
+        cpp.Fixed(LongOptional, 2)
+    )
 
     @overload
     def __init__(self, output_size: Sequence[int | None] | int | LongOptional | None) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdaptiveMaxPool2dOptions._constructors, args, kwargs)
 
@@ -810,16 +738,12 @@ class AdaptiveMaxPool2dImplBase(AdaptiveMaxPool2dImplCloneable):
 
     @overload
     def __init__(self, output_size: Sequence[int | None] | int | LongOptional | None) -> None: ...
-
     @overload
     def __init__(self, options_: AdaptiveMaxPool2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdaptiveMaxPool2dImplBase._constructors, args, kwargs)
 
@@ -847,16 +771,12 @@ class AdaptiveMaxPool2dImpl(AdaptiveMaxPool2dImplBase):
 
     @overload
     def __init__(self, output_size: Sequence[int | None] | int | LongOptional | None) -> None: ...
-
     @overload
     def __init__(self, options_: AdaptiveMaxPool2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdaptiveMaxPool2dImpl._constructors, args, kwargs)
 
@@ -871,16 +791,14 @@ class AdaptiveMaxPool3dOptions(cpp.Options):
 
     _constructors = cpp.overloads(cpp.Overload("values", output_size=cpp.Fixed(LongOptional, 3)))
 
-    output_size = cpp.Field[
-        LongOptional, Sequence[int | None] | int | LongOptional | None
-    ](cpp.Fixed(LongOptional, 3))
+    output_size = cpp.Field[LongOptional, Sequence[int | None] | int | LongOptional | None](
+        cpp.Fixed(LongOptional, 3)
+    )
 
     @overload
     def __init__(self, output_size: Sequence[int | None] | int | LongOptional | None) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdaptiveMaxPool3dOptions._constructors, args, kwargs)
 
@@ -906,16 +824,12 @@ class AdaptiveMaxPool3dImplBase(AdaptiveMaxPool3dImplCloneable):
 
     @overload
     def __init__(self, output_size: Sequence[int | None] | int | LongOptional | None) -> None: ...
-
     @overload
     def __init__(self, options_: AdaptiveMaxPool3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdaptiveMaxPool3dImplBase._constructors, args, kwargs)
 
@@ -943,16 +857,12 @@ class AdaptiveMaxPool3dImpl(AdaptiveMaxPool3dImplBase):
 
     @overload
     def __init__(self, output_size: Sequence[int | None] | int | LongOptional | None) -> None: ...
-
     @overload
     def __init__(self, options_: AdaptiveMaxPool3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdaptiveMaxPool3dImpl._constructors, args, kwargs)
 
@@ -971,10 +881,8 @@ class AdaptiveAvgPool1dOptions(cpp.Options):
 
     @overload
     def __init__(self, output_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdaptiveAvgPool1dOptions._constructors, args, kwargs)
 
@@ -999,16 +907,12 @@ class AdaptiveAvgPool1dImplBase(AdaptiveAvgPool1dImplCloneable):
 
     @overload
     def __init__(self, output_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: AdaptiveAvgPool1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdaptiveAvgPool1dImplBase._constructors, args, kwargs)
 
@@ -1028,16 +932,12 @@ class AdaptiveAvgPool1dImpl(AdaptiveAvgPool1dImplBase):
 
     @overload
     def __init__(self, output_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: AdaptiveAvgPool1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdaptiveAvgPool1dImpl._constructors, args, kwargs)
 
@@ -1052,16 +952,14 @@ class AdaptiveAvgPool2dOptions(cpp.Options):
 
     _constructors = cpp.overloads(cpp.Overload("values", output_size=cpp.Fixed(LongOptional, 2)))
 
-    output_size = cpp.Field[
-        LongOptional, Sequence[int | None] | int | LongOptional | None
-    ](cpp.Fixed(LongOptional, 2))
+    output_size = cpp.Field[LongOptional, Sequence[int | None] | int | LongOptional | None](
+        cpp.Fixed(LongOptional, 2)
+    )
 
     @overload
     def __init__(self, output_size: Sequence[int | None] | int | LongOptional | None) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdaptiveAvgPool2dOptions._constructors, args, kwargs)
 
@@ -1086,16 +984,12 @@ class AdaptiveAvgPool2dImplBase(AdaptiveAvgPool2dImplCloneable):
 
     @overload
     def __init__(self, output_size: Sequence[int | None] | int | LongOptional | None) -> None: ...
-
     @overload
     def __init__(self, options_: AdaptiveAvgPool2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdaptiveAvgPool2dImplBase._constructors, args, kwargs)
 
@@ -1115,16 +1009,12 @@ class AdaptiveAvgPool2dImpl(AdaptiveAvgPool2dImplBase):
 
     @overload
     def __init__(self, output_size: Sequence[int | None] | int | LongOptional | None) -> None: ...
-
     @overload
     def __init__(self, options_: AdaptiveAvgPool2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdaptiveAvgPool2dImpl._constructors, args, kwargs)
 
@@ -1139,16 +1029,14 @@ class AdaptiveAvgPool3dOptions(cpp.Options):
 
     _constructors = cpp.overloads(cpp.Overload("values", output_size=cpp.Fixed(LongOptional, 3)))
 
-    output_size = cpp.Field[
-        LongOptional, Sequence[int | None] | int | LongOptional | None
-    ](cpp.Fixed(LongOptional, 3))
+    output_size = cpp.Field[LongOptional, Sequence[int | None] | int | LongOptional | None](
+        cpp.Fixed(LongOptional, 3)
+    )
 
     @overload
     def __init__(self, output_size: Sequence[int | None] | int | LongOptional | None) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdaptiveAvgPool3dOptions._constructors, args, kwargs)
 
@@ -1173,16 +1061,12 @@ class AdaptiveAvgPool3dImplBase(AdaptiveAvgPool3dImplCloneable):
 
     @overload
     def __init__(self, output_size: Sequence[int | None] | int | LongOptional | None) -> None: ...
-
     @overload
     def __init__(self, options_: AdaptiveAvgPool3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdaptiveAvgPool3dImplBase._constructors, args, kwargs)
 
@@ -1202,16 +1086,12 @@ class AdaptiveAvgPool3dImpl(AdaptiveAvgPool3dImplBase):
 
     @overload
     def __init__(self, output_size: Sequence[int | None] | int | LongOptional | None) -> None: ...
-
     @overload
     def __init__(self, options_: AdaptiveAvgPool3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(AdaptiveAvgPool3dImpl._constructors, args, kwargs)
 
@@ -1235,10 +1115,8 @@ class LPPool1dOptions(cpp.Options):
 
     @overload
     def __init__(self, norm_type: float, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LPPool1dOptions._constructors, args, kwargs)
 
@@ -1263,16 +1141,12 @@ class LPPool1dImplBase(LPPool1dImplCloneable):
 
     @overload
     def __init__(self, norm_type: float, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: LPPool1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LPPool1dImplBase._constructors, args, kwargs)
 
@@ -1298,16 +1172,12 @@ class LPPool1dImpl(LPPool1dImplBase):
 
     @overload
     def __init__(self, norm_type: float, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: LPPool1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LPPool1dImpl._constructors, args, kwargs)
 
@@ -1333,10 +1203,8 @@ class LPPool2dOptions(cpp.Options):
 
     @overload
     def __init__(self, norm_type: float, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LPPool2dOptions._constructors, args, kwargs)
 
@@ -1361,16 +1229,12 @@ class LPPool2dImplBase(LPPool2dImplCloneable):
 
     @overload
     def __init__(self, norm_type: float, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: LPPool2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LPPool2dImplBase._constructors, args, kwargs)
 
@@ -1396,16 +1260,12 @@ class LPPool2dImpl(LPPool2dImplBase):
 
     @overload
     def __init__(self, norm_type: float, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: LPPool2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LPPool2dImpl._constructors, args, kwargs)
 
@@ -1431,10 +1291,8 @@ class LPPool3dOptions(cpp.Options):
 
     @overload
     def __init__(self, norm_type: float, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LPPool3dOptions._constructors, args, kwargs)
 
@@ -1453,16 +1311,12 @@ class LPPool3dImpl(Module):
 
     @overload
     def __init__(self, norm_type: float, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: LPPool3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LPPool3dImpl._constructors, args, kwargs)
 
@@ -1492,20 +1346,18 @@ class FractionalMaxPool2dOptions(cpp.Options):
     _constructors = cpp.overloads(cpp.Overload("values", kernel_size=cpp.Fixed(cpp.LONG, 2)))
 
     kernel_size = cpp.Field[cpp.LongPointer, cpp.Integers](cpp.Fixed(cpp.LONG, 2))
-    output_size = cpp.Field[
-        LongExpandingArrayOptional, cpp.Integers | LongExpandingArrayOptional | None
-    ](cpp.Sized(LongExpandingArrayOptional, cpp.Fixed(cpp.LONG, 2)), None)
-    output_ratio = cpp.Field[
-        DoubleExpandingArrayOptional, cpp.Numbers | DoubleExpandingArrayOptional | None
-    ](cpp.Sized(DoubleExpandingArrayOptional, cpp.Fixed(cpp.DOUBLE, 2)), None)
+    output_size = cpp.Field[LongExpandingArrayOptional, cpp.Integers | LongExpandingArrayOptional | None](
+        cpp.Sized(LongExpandingArrayOptional, cpp.Fixed(cpp.LONG, 2)), None
+    )
+    output_ratio = cpp.Field[DoubleExpandingArrayOptional, cpp.Numbers | DoubleExpandingArrayOptional | None](
+        cpp.Sized(DoubleExpandingArrayOptional, cpp.Fixed(cpp.DOUBLE, 2)), None
+    )
     _random_samples = cpp.Field[cpp.TensorReference, TensorLike](cpp.FIELD_TENSOR, None)
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(FractionalMaxPool2dOptions._constructors, args, kwargs)
 
@@ -1534,16 +1386,12 @@ class FractionalMaxPool2dImpl(FractionalMaxPool2dImplCloneable):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: FractionalMaxPool2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(FractionalMaxPool2dImpl._constructors, args, kwargs)
 
@@ -1595,20 +1443,18 @@ class FractionalMaxPool3dOptions(cpp.Options):
     _constructors = cpp.overloads(cpp.Overload("values", kernel_size=cpp.Fixed(cpp.LONG, 3)))
 
     kernel_size = cpp.Field[cpp.LongPointer, cpp.Integers](cpp.Fixed(cpp.LONG, 3))
-    output_size = cpp.Field[
-        LongExpandingArrayOptional, cpp.Integers | LongExpandingArrayOptional | None
-    ](cpp.Sized(LongExpandingArrayOptional, cpp.Fixed(cpp.LONG, 3)), None)
-    output_ratio = cpp.Field[
-        DoubleExpandingArrayOptional, cpp.Numbers | DoubleExpandingArrayOptional | None
-    ](cpp.Sized(DoubleExpandingArrayOptional, cpp.Fixed(cpp.DOUBLE, 3)), None)
+    output_size = cpp.Field[LongExpandingArrayOptional, cpp.Integers | LongExpandingArrayOptional | None](
+        cpp.Sized(LongExpandingArrayOptional, cpp.Fixed(cpp.LONG, 3)), None
+    )
+    output_ratio = cpp.Field[DoubleExpandingArrayOptional, cpp.Numbers | DoubleExpandingArrayOptional | None](
+        cpp.Sized(DoubleExpandingArrayOptional, cpp.Fixed(cpp.DOUBLE, 3)), None
+    )
     _random_samples = cpp.Field[cpp.TensorReference, TensorLike](cpp.FIELD_TENSOR, None)
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(FractionalMaxPool3dOptions._constructors, args, kwargs)
 
@@ -1637,16 +1483,12 @@ class FractionalMaxPool3dImpl(FractionalMaxPool3dImplCloneable):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: FractionalMaxPool3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(FractionalMaxPool3dImpl._constructors, args, kwargs)
 
@@ -1701,10 +1543,8 @@ class MaxUnpool1dOptions(cpp.Options):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MaxUnpool1dOptions._constructors, args, kwargs)
 
@@ -1729,16 +1569,12 @@ class MaxUnpool1dImplBase(MaxUnpool1dImplCloneable):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: MaxUnpool1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MaxUnpool1dImplBase._constructors, args, kwargs)
 
@@ -1771,16 +1607,12 @@ class MaxUnpool1dImpl(MaxUnpool1dImplBase):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: MaxUnpool1dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MaxUnpool1dImpl._constructors, args, kwargs)
 
@@ -1805,10 +1637,8 @@ class MaxUnpool2dOptions(cpp.Options):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MaxUnpool2dOptions._constructors, args, kwargs)
 
@@ -1833,16 +1663,12 @@ class MaxUnpool2dImplBase(MaxUnpool2dImplCloneable):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: MaxUnpool2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MaxUnpool2dImplBase._constructors, args, kwargs)
 
@@ -1875,16 +1701,12 @@ class MaxUnpool2dImpl(MaxUnpool2dImplBase):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: MaxUnpool2dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MaxUnpool2dImpl._constructors, args, kwargs)
 
@@ -1909,10 +1731,8 @@ class MaxUnpool3dOptions(cpp.Options):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MaxUnpool3dOptions._constructors, args, kwargs)
 
@@ -1937,16 +1757,12 @@ class MaxUnpool3dImplBase(MaxUnpool3dImplCloneable):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: MaxUnpool3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MaxUnpool3dImplBase._constructors, args, kwargs)
 
@@ -1979,16 +1795,12 @@ class MaxUnpool3dImpl(MaxUnpool3dImplBase):
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, options_: MaxUnpool3dOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MaxUnpool3dImpl._constructors, args, kwargs)
 
@@ -2008,20 +1820,18 @@ class FractionalMaxPool1dOptions(cpp.Options):
     _constructors = cpp.overloads(cpp.Overload("values", kernel_size=cpp.Fixed(cpp.LONG, 1)))
 
     kernel_size = cpp.Field[cpp.LongPointer, cpp.Integers](cpp.Fixed(cpp.LONG, 1))
-    output_size = cpp.Field[
-        LongExpandingArrayOptional, cpp.Integers | LongExpandingArrayOptional | None
-    ](cpp.Sized(LongExpandingArrayOptional, cpp.Fixed(cpp.LONG, 1)), None)
-    output_ratio = cpp.Field[
-        DoubleExpandingArrayOptional, cpp.Numbers | DoubleExpandingArrayOptional | None
-    ](cpp.Sized(DoubleExpandingArrayOptional, cpp.Fixed(cpp.DOUBLE, 1)), None)
+    output_size = cpp.Field[LongExpandingArrayOptional, cpp.Integers | LongExpandingArrayOptional | None](
+        cpp.Sized(LongExpandingArrayOptional, cpp.Fixed(cpp.LONG, 1)), None
+    )
+    output_ratio = cpp.Field[DoubleExpandingArrayOptional, cpp.Numbers | DoubleExpandingArrayOptional | None](
+        cpp.Sized(DoubleExpandingArrayOptional, cpp.Fixed(cpp.DOUBLE, 1)), None
+    )
     _random_samples = cpp.Field[cpp.TensorReference, TensorLike](cpp.FIELD_TENSOR, None)
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(FractionalMaxPool1dOptions._constructors, args, kwargs)
 
@@ -2034,16 +1844,14 @@ class MaxUnpool1dFuncOptions(cpp.Options):
     kernel_size = cpp.Field[cpp.LongPointer, cpp.Integers](cpp.Fixed(cpp.LONG, 1))
     stride = cpp.Field[cpp.LongPointer, cpp.Integers](cpp.Fixed(cpp.LONG, 1), follows="kernel_size")
     padding = cpp.Field[cpp.LongPointer, cpp.Integers](cpp.Fixed(cpp.LONG, 1), 0)
-    output_size = cpp.Field[
-        LongVectorOptional, cpp.Integers | LongVectorOptional | None
-    ](LongVectorOptional, None)
+    output_size = cpp.Field[LongVectorOptional, cpp.Integers | LongVectorOptional | None](
+        LongVectorOptional, None
+    )
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MaxUnpool1dFuncOptions._constructors, args, kwargs)
 
@@ -2056,16 +1864,14 @@ class MaxUnpool2dFuncOptions(cpp.Options):
     kernel_size = cpp.Field[cpp.LongPointer, cpp.Integers](cpp.Fixed(cpp.LONG, 2))
     stride = cpp.Field[cpp.LongPointer, cpp.Integers](cpp.Fixed(cpp.LONG, 2), follows="kernel_size")
     padding = cpp.Field[cpp.LongPointer, cpp.Integers](cpp.Fixed(cpp.LONG, 2), 0)
-    output_size = cpp.Field[
-        LongVectorOptional, cpp.Integers | LongVectorOptional | None
-    ](LongVectorOptional, None)
+    output_size = cpp.Field[LongVectorOptional, cpp.Integers | LongVectorOptional | None](
+        LongVectorOptional, None
+    )
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MaxUnpool2dFuncOptions._constructors, args, kwargs)
 
@@ -2078,28 +1884,22 @@ class MaxUnpool3dFuncOptions(cpp.Options):
     kernel_size = cpp.Field[cpp.LongPointer, cpp.Integers](cpp.Fixed(cpp.LONG, 3))
     stride = cpp.Field[cpp.LongPointer, cpp.Integers](cpp.Fixed(cpp.LONG, 3), follows="kernel_size")
     padding = cpp.Field[cpp.LongPointer, cpp.Integers](cpp.Fixed(cpp.LONG, 3), 0)
-    output_size = cpp.Field[
-        LongVectorOptional, cpp.Integers | LongVectorOptional | None
-    ](LongVectorOptional, None)
+    output_size = cpp.Field[LongVectorOptional, cpp.Integers | LongVectorOptional | None](
+        LongVectorOptional, None
+    )
 
     @overload
     def __init__(self, kernel_size: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(MaxUnpool3dFuncOptions._constructors, args, kwargs)
 
 
 @overload
 def adaptive_avg_pool1d(input: TensorLike, options: AdaptiveAvgPool1dOptions) -> TensorOrArray: ...
-
-
 @overload
 def adaptive_avg_pool1d(input: TensorLike, output_size: int | Sequence[int | None]) -> TensorOrArray: ...
-
-
 def adaptive_avg_pool1d(*args: Any, **kwargs: Any) -> Any:
     """1-D average pooling with windows that give `output_size`, in which None keeps the input's size.
 
@@ -2117,12 +1917,8 @@ def adaptive_avg_pool1d(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def adaptive_avg_pool2d(input: TensorLike, options: AdaptiveAvgPool2dOptions) -> TensorOrArray: ...
-
-
 @overload
 def adaptive_avg_pool2d(input: TensorLike, output_size: int | Sequence[int | None]) -> TensorOrArray: ...
-
-
 def adaptive_avg_pool2d(*args: Any, **kwargs: Any) -> Any:
     """2-D average pooling with windows that give `output_size`, in which None keeps the input's size.
 
@@ -2140,12 +1936,8 @@ def adaptive_avg_pool2d(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def adaptive_avg_pool3d(input: TensorLike, options: AdaptiveAvgPool3dOptions) -> TensorOrArray: ...
-
-
 @overload
 def adaptive_avg_pool3d(input: TensorLike, output_size: int | Sequence[int | None]) -> TensorOrArray: ...
-
-
 def adaptive_avg_pool3d(*args: Any, **kwargs: Any) -> Any:
     """3-D average pooling with windows that give `output_size`, in which None keeps the input's size.
 
@@ -2163,14 +1955,10 @@ def adaptive_avg_pool3d(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def adaptive_max_pool1d(input: TensorLike, options: AdaptiveMaxPool1dOptions) -> TensorOrArray: ...
-
-
 @overload
 def adaptive_max_pool1d(
     input: TensorLike, output_size: int | Sequence[int | None], return_indices: bool = False
 ) -> TensorOrArray: ...
-
-
 def adaptive_max_pool1d(*args: Any, **kwargs: Any) -> Any:
     """1-D max pooling with windows that give `output_size`, in which None keeps the input's size.
 
@@ -2190,14 +1978,10 @@ def adaptive_max_pool1d(*args: Any, **kwargs: Any) -> Any:
 def adaptive_max_pool1d_with_indices(
     input: TensorLike, options: AdaptiveMaxPool1dOptions
 ) -> tuple[TensorOrArray, TensorOrArray]: ...
-
-
 @overload
 def adaptive_max_pool1d_with_indices(
     input: TensorLike, output_size: int | Sequence[int | None], return_indices: bool = False
 ) -> tuple[TensorOrArray, TensorOrArray]: ...
-
-
 def adaptive_max_pool1d_with_indices(*args: Any, **kwargs: Any) -> Any:
     """Adaptive 1-D max pooling, and each maximum's index in its channel.
 
@@ -2215,14 +1999,10 @@ def adaptive_max_pool1d_with_indices(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def adaptive_max_pool2d(input: TensorLike, options: AdaptiveMaxPool2dOptions) -> TensorOrArray: ...
-
-
 @overload
 def adaptive_max_pool2d(
     input: TensorLike, output_size: int | Sequence[int | None], return_indices: bool = False
 ) -> TensorOrArray: ...
-
-
 def adaptive_max_pool2d(*args: Any, **kwargs: Any) -> Any:
     """2-D max pooling with windows that give `output_size`, in which None keeps the input's size.
 
@@ -2242,14 +2022,10 @@ def adaptive_max_pool2d(*args: Any, **kwargs: Any) -> Any:
 def adaptive_max_pool2d_with_indices(
     input: TensorLike, options: AdaptiveMaxPool2dOptions
 ) -> tuple[TensorOrArray, TensorOrArray]: ...
-
-
 @overload
 def adaptive_max_pool2d_with_indices(
     input: TensorLike, output_size: int | Sequence[int | None], return_indices: bool = False
 ) -> tuple[TensorOrArray, TensorOrArray]: ...
-
-
 def adaptive_max_pool2d_with_indices(*args: Any, **kwargs: Any) -> Any:
     """Adaptive 2-D max pooling, and each maximum's index in its channel.
 
@@ -2267,14 +2043,10 @@ def adaptive_max_pool2d_with_indices(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def adaptive_max_pool3d(input: TensorLike, options: AdaptiveMaxPool3dOptions) -> TensorOrArray: ...
-
-
 @overload
 def adaptive_max_pool3d(
     input: TensorLike, output_size: int | Sequence[int | None], return_indices: bool = False
 ) -> TensorOrArray: ...
-
-
 def adaptive_max_pool3d(*args: Any, **kwargs: Any) -> Any:
     """3-D max pooling with windows that give `output_size`, in which None keeps the input's size.
 
@@ -2294,14 +2066,10 @@ def adaptive_max_pool3d(*args: Any, **kwargs: Any) -> Any:
 def adaptive_max_pool3d_with_indices(
     input: TensorLike, options: AdaptiveMaxPool3dOptions
 ) -> tuple[TensorOrArray, TensorOrArray]: ...
-
-
 @overload
 def adaptive_max_pool3d_with_indices(
     input: TensorLike, output_size: int | Sequence[int | None], return_indices: bool = False
 ) -> tuple[TensorOrArray, TensorOrArray]: ...
-
-
 def adaptive_max_pool3d_with_indices(*args: Any, **kwargs: Any) -> Any:
     """Adaptive 3-D max pooling, and each maximum's index in its channel.
 
@@ -2319,8 +2087,6 @@ def adaptive_max_pool3d_with_indices(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def avg_pool2d(input: TensorLike, options: AvgPool2dOptions) -> TensorOrArray: ...
-
-
 @overload
 def avg_pool2d(
     input: TensorLike,
@@ -2331,8 +2097,6 @@ def avg_pool2d(
     count_include_pad: bool = True,
     divisor_override: int | None = None,
 ) -> TensorOrArray: ...
-
-
 def avg_pool2d(*args: Any, **kwargs: Any) -> Any:
     """The average of each 2-D window.
 
@@ -2356,8 +2120,6 @@ def avg_pool2d(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def avg_pool3d(input: TensorLike, options: AvgPool3dOptions) -> TensorOrArray: ...
-
-
 @overload
 def avg_pool3d(
     input: TensorLike,
@@ -2368,8 +2130,6 @@ def avg_pool3d(
     count_include_pad: bool = True,
     divisor_override: int | None = None,
 ) -> TensorOrArray: ...
-
-
 def avg_pool3d(*args: Any, **kwargs: Any) -> Any:
     """The average of each 3-D window.
 
@@ -2393,8 +2153,6 @@ def avg_pool3d(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def fractional_max_pool2d(input: TensorLike, options: FractionalMaxPool2dOptions) -> TensorOrArray: ...
-
-
 @overload
 def fractional_max_pool2d(
     input: TensorLike,
@@ -2404,8 +2162,6 @@ def fractional_max_pool2d(
     return_indices: bool = False,
     _random_samples: TensorLike | None = None,
 ) -> TensorOrArray: ...
-
-
 def fractional_max_pool2d(*args: Any, **kwargs: Any) -> Any:
     """2-D max pooling with randomly spaced windows that give `output_size`, or `output_ratio` of the
     input's size.
@@ -2431,8 +2187,6 @@ def fractional_max_pool2d(*args: Any, **kwargs: Any) -> Any:
 def fractional_max_pool2d_with_indices(
     input: TensorLike, options: FractionalMaxPool2dOptions
 ) -> TensorOrArray: ...
-
-
 @overload
 def fractional_max_pool2d_with_indices(
     input: TensorLike,
@@ -2442,8 +2196,6 @@ def fractional_max_pool2d_with_indices(
     return_indices: bool = False,
     _random_samples: TensorLike | None = None,
 ) -> TensorOrArray: ...
-
-
 def fractional_max_pool2d_with_indices(*args: Any, **kwargs: Any) -> Any:
     """2-D max pooling with randomly spaced windows that give `output_size`, or `output_ratio` of the
     input's size.
@@ -2467,8 +2219,6 @@ def fractional_max_pool2d_with_indices(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def fractional_max_pool3d(input: TensorLike, options: FractionalMaxPool3dOptions) -> TensorOrArray: ...
-
-
 @overload
 def fractional_max_pool3d(
     input: TensorLike,
@@ -2478,8 +2228,6 @@ def fractional_max_pool3d(
     return_indices: bool = False,
     _random_samples: TensorLike | None = None,
 ) -> TensorOrArray: ...
-
-
 def fractional_max_pool3d(*args: Any, **kwargs: Any) -> Any:
     """3-D max pooling with randomly spaced windows that give `output_size`, or `output_ratio` of the
     input's size.
@@ -2505,8 +2253,6 @@ def fractional_max_pool3d(*args: Any, **kwargs: Any) -> Any:
 def fractional_max_pool3d_with_indices(
     input: TensorLike, options: FractionalMaxPool3dOptions
 ) -> TensorOrArray: ...
-
-
 @overload
 def fractional_max_pool3d_with_indices(
     input: TensorLike,
@@ -2516,8 +2262,6 @@ def fractional_max_pool3d_with_indices(
     return_indices: bool = False,
     _random_samples: TensorLike | None = None,
 ) -> TensorOrArray: ...
-
-
 def fractional_max_pool3d_with_indices(*args: Any, **kwargs: Any) -> Any:
     """3-D max pooling with randomly spaced windows that give `output_size`, or `output_ratio` of the
     input's size.
@@ -2541,8 +2285,6 @@ def fractional_max_pool3d_with_indices(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def lp_pool1d(input: TensorLike, options: LPPool1dOptions) -> TensorOrArray: ...
-
-
 @overload
 def lp_pool1d(
     input: TensorLike,
@@ -2551,8 +2293,6 @@ def lp_pool1d(
     stride: Sizes | None = None,
     ceil_mode: bool = False,
 ) -> TensorOrArray: ...
-
-
 def lp_pool1d(*args: Any, **kwargs: Any) -> Any:
     """The root of the sum of each 1-D window's powers, for the exponent `norm_type`.
 
@@ -2574,8 +2314,6 @@ def lp_pool1d(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def lp_pool2d(input: TensorLike, options: LPPool2dOptions) -> TensorOrArray: ...
-
-
 @overload
 def lp_pool2d(
     input: TensorLike,
@@ -2584,8 +2322,6 @@ def lp_pool2d(
     stride: Sizes | None = None,
     ceil_mode: bool = False,
 ) -> TensorOrArray: ...
-
-
 def lp_pool2d(*args: Any, **kwargs: Any) -> Any:
     """The root of the sum of each 2-D window's powers, for the exponent `norm_type`.
 
@@ -2607,8 +2343,6 @@ def lp_pool2d(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def lp_pool3d(input: TensorLike, options: LPPool3dOptions) -> TensorOrArray: ...
-
-
 @overload
 def lp_pool3d(
     input: TensorLike,
@@ -2617,8 +2351,6 @@ def lp_pool3d(
     stride: Sizes | None = None,
     ceil_mode: bool = False,
 ) -> TensorOrArray: ...
-
-
 def lp_pool3d(*args: Any, **kwargs: Any) -> Any:
     """The root of the sum of each 3-D window's powers, for the exponent `norm_type`.
 
@@ -2640,8 +2372,6 @@ def lp_pool3d(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def max_pool1d(input: TensorLike, options: MaxPool1dOptions) -> TensorOrArray: ...
-
-
 @overload
 def max_pool1d(
     input: TensorLike,
@@ -2652,8 +2382,6 @@ def max_pool1d(
     ceil_mode: bool = False,
     return_indices: bool = False,
 ) -> TensorOrArray: ...
-
-
 def max_pool1d(*args: Any, **kwargs: Any) -> Any:
     """The maximum of each 1-D window, and with `return_indices` also its index in its channel.
 
@@ -2678,8 +2406,6 @@ def max_pool1d(*args: Any, **kwargs: Any) -> Any:
 def max_pool1d_with_indices(
     input: TensorLike, options: MaxPool1dOptions
 ) -> tuple[TensorOrArray, TensorOrArray]: ...
-
-
 @overload
 def max_pool1d_with_indices(
     input: TensorLike,
@@ -2690,8 +2416,6 @@ def max_pool1d_with_indices(
     ceil_mode: bool = False,
     return_indices: bool = False,
 ) -> tuple[TensorOrArray, TensorOrArray]: ...
-
-
 def max_pool1d_with_indices(*args: Any, **kwargs: Any) -> Any:
     """The maximum of each 1-D window, and its index in its channel.
 
@@ -2715,8 +2439,6 @@ def max_pool1d_with_indices(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def max_pool2d(input: TensorLike, options: MaxPool2dOptions) -> TensorOrArray: ...
-
-
 @overload
 def max_pool2d(
     input: TensorLike,
@@ -2727,8 +2449,6 @@ def max_pool2d(
     ceil_mode: bool = False,
     return_indices: bool = False,
 ) -> TensorOrArray: ...
-
-
 def max_pool2d(*args: Any, **kwargs: Any) -> Any:
     """The maximum of each 2-D window, and with `return_indices` also its index in its channel.
 
@@ -2753,8 +2473,6 @@ def max_pool2d(*args: Any, **kwargs: Any) -> Any:
 def max_pool2d_with_indices(
     input: TensorLike, options: MaxPool2dOptions
 ) -> tuple[TensorOrArray, TensorOrArray]: ...
-
-
 @overload
 def max_pool2d_with_indices(
     input: TensorLike,
@@ -2765,8 +2483,6 @@ def max_pool2d_with_indices(
     ceil_mode: bool = False,
     return_indices: bool = False,
 ) -> tuple[TensorOrArray, TensorOrArray]: ...
-
-
 def max_pool2d_with_indices(*args: Any, **kwargs: Any) -> Any:
     """The maximum of each 2-D window, and its index in its channel.
 
@@ -2790,8 +2506,6 @@ def max_pool2d_with_indices(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def max_pool3d(input: TensorLike, options: MaxPool3dOptions) -> TensorOrArray: ...
-
-
 @overload
 def max_pool3d(
     input: TensorLike,
@@ -2802,8 +2516,6 @@ def max_pool3d(
     ceil_mode: bool = False,
     return_indices: bool = False,
 ) -> TensorOrArray: ...
-
-
 def max_pool3d(*args: Any, **kwargs: Any) -> Any:
     """The maximum of each 3-D window, and with `return_indices` also its index in its channel.
 
@@ -2828,8 +2540,6 @@ def max_pool3d(*args: Any, **kwargs: Any) -> Any:
 def max_pool3d_with_indices(
     input: TensorLike, options: MaxPool3dOptions
 ) -> tuple[TensorOrArray, TensorOrArray]: ...
-
-
 @overload
 def max_pool3d_with_indices(
     input: TensorLike,
@@ -2840,8 +2550,6 @@ def max_pool3d_with_indices(
     ceil_mode: bool = False,
     return_indices: bool = False,
 ) -> tuple[TensorOrArray, TensorOrArray]: ...
-
-
 def max_pool3d_with_indices(*args: Any, **kwargs: Any) -> Any:
     """The maximum of each 3-D window, and its index in its channel.
 
@@ -2867,8 +2575,6 @@ def max_pool3d_with_indices(*args: Any, **kwargs: Any) -> Any:
 def max_unpool1d(
     input: TensorLike, indices: TensorLike, options: MaxUnpool1dFuncOptions
 ) -> TensorOrArray: ...
-
-
 @overload
 def max_unpool1d(
     input: TensorLike,
@@ -2878,8 +2584,6 @@ def max_unpool1d(
     padding: Sizes = 0,
     output_size: Sequence[int] | None = None,
 ) -> TensorOrArray: ...
-
-
 def max_unpool1d(*args: Any, **kwargs: Any) -> Any:
     """Puts the maxima of a 1-D pooling back at their `indices`, among zeros.
 
@@ -2903,8 +2607,6 @@ def max_unpool1d(*args: Any, **kwargs: Any) -> Any:
 def max_unpool2d(
     input: TensorLike, indices: TensorLike, options: MaxUnpool2dFuncOptions
 ) -> TensorOrArray: ...
-
-
 @overload
 def max_unpool2d(
     input: TensorLike,
@@ -2914,8 +2616,6 @@ def max_unpool2d(
     padding: Sizes = 0,
     output_size: Sequence[int] | None = None,
 ) -> TensorOrArray: ...
-
-
 def max_unpool2d(*args: Any, **kwargs: Any) -> Any:
     """Puts the maxima of a 2-D pooling back at their `indices`, among zeros.
 
@@ -2939,8 +2639,6 @@ def max_unpool2d(*args: Any, **kwargs: Any) -> Any:
 def max_unpool3d(
     input: TensorLike, indices: TensorLike, options: MaxUnpool3dFuncOptions
 ) -> TensorOrArray: ...
-
-
 @overload
 def max_unpool3d(
     input: TensorLike,
@@ -2950,8 +2648,6 @@ def max_unpool3d(
     padding: Sizes = 0,
     output_size: Sequence[int] | None = None,
 ) -> TensorOrArray: ...
-
-
 def max_unpool3d(*args: Any, **kwargs: Any) -> Any:
     """Puts the maxima of a 3-D pooling back at their `indices`, among zeros.
 

@@ -42,10 +42,8 @@ class RNNOptions(cpp.Options):
 
     @overload
     def __init__(self, input_size: int, hidden_size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(RNNOptions._constructors, args, kwargs)
 
@@ -69,10 +67,8 @@ class RNNOptionsBase(cpp.Options):
 
     @overload
     def __init__(self, mode: cpp.Choice, input_size: int, hidden_size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(RNNOptionsBase._constructors, args, kwargs)
 
@@ -96,13 +92,10 @@ class RNNImplBase(RNNImplCloneable):
 
     @overload
     def __init__(self, options_: RNNOptionsBase) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(RNNImplBase._constructors, args, kwargs)
 
@@ -150,9 +143,11 @@ class RNNImplBase(RNNImplCloneable):
     def _pages_all_weights(self) -> list[TensorOrArray]:
         options = self._read()
         return [
-            weight for layer in recurrent_routines.layer_weights(
+            weight
+            for layer in recurrent_routines.layer_weights(
                 cpp.nn_view(self), options.num_layers, options.bidirectional
-            ) for weight in layer
+            )
+            for weight in layer
         ]
 
     @converts_arrays
@@ -229,16 +224,12 @@ class RNNImpl(RNNImplBase):
 
     @overload
     def __init__(self, input_size: int, hidden_size: int) -> None: ...
-
     @overload
     def __init__(self, options_: RNNOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(RNNImpl._constructors, args, kwargs)
 
@@ -263,10 +254,8 @@ class LSTMOptions(cpp.Options):
 
     @overload
     def __init__(self, input_size: int, hidden_size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LSTMOptions._constructors, args, kwargs)
 
@@ -290,13 +279,10 @@ class LSTMImplBase(LSTMImplCloneable):
 
     @overload
     def __init__(self, options_: RNNOptionsBase) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LSTMImplBase._constructors, args, kwargs)
 
@@ -348,9 +334,11 @@ class LSTMImplBase(LSTMImplCloneable):
     def _pages_all_weights(self) -> list[TensorOrArray]:
         options = self._read()
         return [
-            weight for layer in recurrent_routines.layer_weights(
+            weight
+            for layer in recurrent_routines.layer_weights(
                 cpp.nn_view(self), options.num_layers, options.bidirectional
-            ) for weight in layer
+            )
+            for weight in layer
         ]
 
     @converts_arrays
@@ -426,16 +414,12 @@ class LSTMImpl(LSTMImplBase):
 
     @overload
     def __init__(self, input_size: int, hidden_size: int) -> None: ...
-
     @overload
     def __init__(self, options_: LSTMOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LSTMImpl._constructors, args, kwargs)
 
@@ -465,10 +449,8 @@ class GRUOptions(cpp.Options):
 
     @overload
     def __init__(self, input_size: int, hidden_size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(GRUOptions._constructors, args, kwargs)
 
@@ -492,13 +474,10 @@ class GRUImplBase(GRUImplCloneable):
 
     @overload
     def __init__(self, options_: RNNOptionsBase) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(GRUImplBase._constructors, args, kwargs)
 
@@ -546,9 +525,11 @@ class GRUImplBase(GRUImplCloneable):
     def _pages_all_weights(self) -> list[TensorOrArray]:
         options = self._read()
         return [
-            weight for layer in recurrent_routines.layer_weights(
+            weight
+            for layer in recurrent_routines.layer_weights(
                 cpp.nn_view(self), options.num_layers, options.bidirectional
-            ) for weight in layer
+            )
+            for weight in layer
         ]
 
     @converts_arrays
@@ -624,16 +605,12 @@ class GRUImpl(GRUImplBase):
 
     @overload
     def __init__(self, input_size: int, hidden_size: int) -> None: ...
-
     @overload
     def __init__(self, options_: GRUOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(GRUImpl._constructors, args, kwargs)
 
@@ -654,10 +631,8 @@ class RNNCellOptions(cpp.Options):
 
     @overload
     def __init__(self, input_size: int, hidden_size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(RNNCellOptions._constructors, args, kwargs)
 
@@ -678,10 +653,8 @@ class RNNCellOptionsBase(cpp.Options):
 
     @overload
     def __init__(self, input_size: int, hidden_size: int, bias: bool, num_chunks: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(RNNCellOptionsBase._constructors, args, kwargs)
 
@@ -709,13 +682,10 @@ class RNNCellImplBase(RNNCellImplCloneable):
 
     @overload
     def __init__(self, options_: RNNCellOptionsBase) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(RNNCellImplBase._constructors, args, kwargs)
 
@@ -762,16 +732,12 @@ class RNNCellImpl(RNNCellImplBase):
 
     @overload
     def __init__(self, input_size: int, hidden_size: int) -> None: ...
-
     @overload
     def __init__(self, options_: RNNCellOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(RNNCellImpl._constructors, args, kwargs)
 
@@ -791,10 +757,8 @@ class LSTMCellOptions(cpp.Options):
 
     @overload
     def __init__(self, input_size: int, hidden_size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LSTMCellOptions._constructors, args, kwargs)
 
@@ -822,13 +786,10 @@ class LSTMCellImplBase(LSTMCellImplCloneable):
 
     @overload
     def __init__(self, options_: RNNCellOptionsBase) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LSTMCellImplBase._constructors, args, kwargs)
 
@@ -875,16 +836,12 @@ class LSTMCellImpl(LSTMCellImplBase):
 
     @overload
     def __init__(self, input_size: int, hidden_size: int) -> None: ...
-
     @overload
     def __init__(self, options_: LSTMCellOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LSTMCellImpl._constructors, args, kwargs)
 
@@ -910,10 +867,8 @@ class GRUCellOptions(cpp.Options):
 
     @overload
     def __init__(self, input_size: int, hidden_size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(GRUCellOptions._constructors, args, kwargs)
 
@@ -941,13 +896,10 @@ class GRUCellImplBase(GRUCellImplCloneable):
 
     @overload
     def __init__(self, options_: RNNCellOptionsBase) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(GRUCellImplBase._constructors, args, kwargs)
 
@@ -992,16 +944,12 @@ class GRUCellImpl(GRUCellImplBase):
 
     @overload
     def __init__(self, input_size: int, hidden_size: int) -> None: ...
-
     @overload
     def __init__(self, options_: GRUCellOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(GRUCellImpl._constructors, args, kwargs)
 

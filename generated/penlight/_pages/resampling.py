@@ -30,21 +30,18 @@ class UpsampleOptions(cpp.Options):
     _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     size = cpp.Field[LongVectorOptional, cpp.Integers | LongVectorOptional | None](LongVectorOptional, None)
-    scale_factor = cpp.Field[
-        DoubleVectorOptional, cpp.Numbers | DoubleVectorOptional | None
-    ](DoubleVectorOptional, None)
+    scale_factor = cpp.Field[DoubleVectorOptional, cpp.Numbers | DoubleVectorOptional | None](
+        DoubleVectorOptional, None
+    )
     mode = cpp.Field[UpsampleMode, cpp.Choice](UpsampleMode, "nearest")
     align_corners = cpp.Field[BoolOptional, bool | BoolOptional | None](BoolOptional, None)
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(UpsampleOptions._constructors, args, kwargs)
 
@@ -67,16 +64,12 @@ class UpsampleImpl(UpsampleImplCloneable):
 
     @overload
     def __init__(self, options_: UpsampleOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(UpsampleImpl._constructors, args, kwargs)
 
@@ -110,16 +103,14 @@ class UpsamplingOptions(cpp.Options):
     _constructors = cpp.overloads(cpp.Overload("values"))
 
     size = cpp.Field[LongVectorOptional, cpp.Integers | LongVectorOptional | None](LongVectorOptional, None)
-    scale_factor = cpp.Field[
-        DoubleVectorOptional, cpp.Numbers | DoubleVectorOptional | None
-    ](DoubleVectorOptional, None)
+    scale_factor = cpp.Field[DoubleVectorOptional, cpp.Numbers | DoubleVectorOptional | None](
+        DoubleVectorOptional, None
+    )
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(UpsamplingOptions._constructors, args, kwargs)
 
@@ -135,13 +126,10 @@ class UpsamplingNearest2dImpl(Module):
 
     @overload
     def __init__(self, options_: UpsamplingOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(UpsamplingNearest2dImpl._constructors, args, kwargs)
 
@@ -165,13 +153,10 @@ class UpsamplingBilinear2dImpl(Module):
 
     @overload
     def __init__(self, options_: UpsamplingOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(UpsamplingBilinear2dImpl._constructors, args, kwargs)
 
@@ -193,10 +178,8 @@ class PixelShuffleOptions(cpp.Options):
 
     @overload
     def __init__(self, upscale_factor: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(PixelShuffleOptions._constructors, args, kwargs)
 
@@ -218,13 +201,10 @@ class PixelShuffleImpl(PixelShuffleImplCloneable):
 
     @overload
     def __init__(self, options_: PixelShuffleOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(PixelShuffleImpl._constructors, args, kwargs)
 
@@ -247,10 +227,8 @@ class PixelUnshuffleOptions(cpp.Options):
 
     @overload
     def __init__(self, downscale_factor: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(PixelUnshuffleOptions._constructors, args, kwargs)
 
@@ -272,13 +250,10 @@ class PixelUnshuffleImpl(PixelUnshuffleImplCloneable):
 
     @overload
     def __init__(self, options_: PixelUnshuffleOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(PixelUnshuffleImpl._constructors, args, kwargs)
 
@@ -303,13 +278,10 @@ class GridSampleFuncOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(GridSampleFuncOptions._constructors, args, kwargs)
 
@@ -320,9 +292,9 @@ class InterpolateFuncOptions(cpp.Options):
     _constructors = cpp.overloads(cpp.Overload("values"), cpp.ALLOCATOR)
 
     size = cpp.Field[LongVectorOptional, cpp.Integers | LongVectorOptional | None](LongVectorOptional, None)
-    scale_factor = cpp.Field[
-        DoubleVectorOptional, cpp.Numbers | DoubleVectorOptional | None
-    ](DoubleVectorOptional, None)
+    scale_factor = cpp.Field[DoubleVectorOptional, cpp.Numbers | DoubleVectorOptional | None](
+        DoubleVectorOptional, None
+    )
     mode = cpp.Field[InterpolateMode, cpp.Choice](InterpolateMode, "nearest")
     align_corners = cpp.Field[BoolOptional, bool | BoolOptional | None](BoolOptional, None)
     recompute_scale_factor = cpp.Field[BoolOptional, bool | BoolOptional | None](BoolOptional, None)
@@ -330,21 +302,16 @@ class InterpolateFuncOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(InterpolateFuncOptions._constructors, args, kwargs)
 
 
 @overload
 def grid_sample(input: TensorLike, grid: TensorLike, options: GridSampleFuncOptions) -> TensorOrArray: ...
-
-
 @overload
 def grid_sample(
     input: TensorLike,
@@ -353,8 +320,6 @@ def grid_sample(
     padding_mode: str = "zeros",
     align_corners: bool | None = None,
 ) -> TensorOrArray: ...
-
-
 def grid_sample(*args: Any, **kwargs: Any) -> Any:
     """Samples `input` at the points of `grid`, whose coordinates run from -1 to 1 and name the last
     dimension first.
@@ -372,8 +337,6 @@ def grid_sample(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def interpolate(input: TensorLike, options: InterpolateFuncOptions) -> TensorOrArray: ...
-
-
 @overload
 def interpolate(
     input: TensorLike,
@@ -384,8 +347,6 @@ def interpolate(
     recompute_scale_factor: bool | None = None,
     antialias: bool = False,
 ) -> TensorOrArray: ...
-
-
 def interpolate(*args: Any, **kwargs: Any) -> Any:
     """Resizes the dimensions after batch and channels. The modes are nearest, nearest-exact, area, linear,
     bilinear, bicubic, lanczos and trilinear.
@@ -410,12 +371,8 @@ def interpolate(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def pixel_shuffle(input: TensorLike, options: PixelShuffleOptions) -> TensorOrArray: ...
-
-
 @overload
 def pixel_shuffle(input: TensorLike, upscale_factor: int) -> TensorOrArray: ...
-
-
 def pixel_shuffle(*args: Any, **kwargs: Any) -> Any:
     """Spreads each block of `upscale_factor` squared channels over a square of pixels.
 
@@ -428,12 +385,8 @@ def pixel_shuffle(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def pixel_unshuffle(input: TensorLike, options: PixelUnshuffleOptions) -> TensorOrArray: ...
-
-
 @overload
 def pixel_unshuffle(input: TensorLike, downscale_factor: int) -> TensorOrArray: ...
-
-
 def pixel_unshuffle(*args: Any, **kwargs: Any) -> Any:
     """Stacks each square of `downscale_factor` pixels a side into channels.
 

@@ -32,13 +32,10 @@ class IdentityImpl(IdentityImplCloneable):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(IdentityImpl._constructors, args, kwargs)
 
@@ -60,13 +57,10 @@ class FlattenOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(FlattenOptions._constructors, args, kwargs)
 
@@ -88,16 +82,12 @@ class FlattenImpl(FlattenImplCloneable):
 
     @overload
     def __init__(self, options_: FlattenOptions) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(FlattenImpl._constructors, args, kwargs)
 
@@ -125,13 +115,10 @@ class UnflattenOptions(cpp.Options):
 
     @overload
     def __init__(self, dim: int, sizes: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, dimname: cpp.Text, namedshape: StringLongVector | Iterable[Any]) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(UnflattenOptions._constructors, args, kwargs)
 
@@ -157,19 +144,14 @@ class UnflattenImpl(UnflattenImplCloneable):
 
     @overload
     def __init__(self, dim: int, sizes: cpp.Integers) -> None: ...
-
     @overload
     def __init__(self, dimname: cpp.Text, namedshape: StringLongVector | Iterable[Any]) -> None: ...
-
     @overload
     def __init__(self, options_: UnflattenOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(UnflattenImpl._constructors, args, kwargs)
 

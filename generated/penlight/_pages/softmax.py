@@ -24,10 +24,8 @@ class SoftmaxOptions(cpp.Options):
 
     @overload
     def __init__(self, dim: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(SoftmaxOptions._constructors, args, kwargs)
 
@@ -51,16 +49,12 @@ class SoftmaxImpl(SoftmaxImplCloneable):
 
     @overload
     def __init__(self, dim: int) -> None: ...
-
     @overload
     def __init__(self, options_: SoftmaxOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(SoftmaxImpl._constructors, args, kwargs)
 
@@ -83,10 +77,8 @@ class SoftminOptions(cpp.Options):
 
     @overload
     def __init__(self, dim: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(SoftminOptions._constructors, args, kwargs)
 
@@ -110,16 +102,12 @@ class SoftminImpl(SoftminImplCloneable):
 
     @overload
     def __init__(self, dim: int) -> None: ...
-
     @overload
     def __init__(self, options_: SoftminOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(SoftminImpl._constructors, args, kwargs)
 
@@ -142,10 +130,8 @@ class LogSoftmaxOptions(cpp.Options):
 
     @overload
     def __init__(self, dim: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LogSoftmaxOptions._constructors, args, kwargs)
 
@@ -169,16 +155,12 @@ class LogSoftmaxImpl(LogSoftmaxImplCloneable):
 
     @overload
     def __init__(self, dim: int) -> None: ...
-
     @overload
     def __init__(self, options_: LogSoftmaxOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LogSoftmaxImpl._constructors, args, kwargs)
 
@@ -206,13 +188,10 @@ class Softmax2dImpl(Softmax2dImplCloneable):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(Softmax2dImpl._constructors, args, kwargs)
 
@@ -236,13 +215,10 @@ class GumbelSoftmaxFuncOptions(cpp.Options):
 
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(GumbelSoftmaxFuncOptions._constructors, args, kwargs)
 
@@ -257,10 +233,8 @@ class LogSoftmaxFuncOptions(cpp.Options):
 
     @overload
     def __init__(self, dim: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(LogSoftmaxFuncOptions._constructors, args, kwargs)
 
@@ -275,10 +249,8 @@ class SoftmaxFuncOptions(cpp.Options):
 
     @overload
     def __init__(self, dim: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(SoftmaxFuncOptions._constructors, args, kwargs)
 
@@ -293,24 +265,18 @@ class SoftminFuncOptions(cpp.Options):
 
     @overload
     def __init__(self, dim: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(SoftminFuncOptions._constructors, args, kwargs)
 
 
 @overload
 def gumbel_softmax(logits: TensorLike, options: GumbelSoftmaxFuncOptions) -> TensorOrArray: ...
-
-
 @overload
 def gumbel_softmax(
     logits: TensorLike, tau: float = 1, hard: bool = False, eps: float = 1e-10, dim: int = -1
 ) -> TensorOrArray: ...
-
-
 def gumbel_softmax(*args: Any, **kwargs: Any) -> Any:
     """A differentiable sample of the classes along `dim`. With `hard` it is one-hot, and keeps the soft
     sample's gradient.
@@ -329,18 +295,12 @@ def gumbel_softmax(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def log_softmax(input: TensorLike, options: LogSoftmaxFuncOptions) -> TensorOrArray: ...
-
-
 @overload
 def log_softmax(
     input: TensorLike, dim: int | None = None, _stacklevel: int = 3, dtype: DType = None
 ) -> TensorOrArray: ...
-
-
 @overload
 def log_softmax(input: object, dim: object, dtype: object, /) -> TensorOrArray: ...
-
-
 def log_softmax(*args: Any, **kwargs: Any) -> Any:
     """The logarithm of the softmax, computed without overflow or underflow.
 
@@ -355,18 +315,12 @@ def log_softmax(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def softmax(input: TensorLike, options: SoftmaxFuncOptions) -> TensorOrArray: ...
-
-
 @overload
 def softmax(
     input: TensorLike, dim: int | None = None, _stacklevel: int = 3, dtype: DType = None
 ) -> TensorOrArray: ...
-
-
 @overload
 def softmax(input: object, dim: object, dtype: object, /) -> TensorOrArray: ...
-
-
 def softmax(*args: Any, **kwargs: Any) -> Any:
     """Exponentials, scaled to add up to 1 along `dim`.
 
@@ -379,18 +333,12 @@ def softmax(*args: Any, **kwargs: Any) -> Any:
 
 @overload
 def softmin(input: TensorLike, options: SoftminFuncOptions) -> TensorOrArray: ...
-
-
 @overload
 def softmin(
     input: TensorLike, dim: int | None = None, _stacklevel: int = 3, dtype: DType = None
 ) -> TensorOrArray: ...
-
-
 @overload
 def softmin(input: object, dim: object, dtype: object, /) -> TensorOrArray: ...
-
-
 def softmin(*args: Any, **kwargs: Any) -> Any:
     """The softmax of the negated input.
 

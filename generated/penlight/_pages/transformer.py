@@ -32,16 +32,14 @@ class TransformerEncoderLayerOptions(cpp.Options):
     nhead = cpp.Field[cpp.LongPointer, int](cpp.LONG)
     dim_feedforward = cpp.Field[cpp.LongPointer, int](cpp.LONG, 2048)
     dropout = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 0.1)
-    activation = cpp.Field[
-        TransformerActivation, cpp.Choice | Callable[..., Any]
-    ](TransformerActivation, "relu")
+    activation = cpp.Field[TransformerActivation, cpp.Choice | Callable[..., Any]](
+        TransformerActivation, "relu"
+    )
 
     @overload
     def __init__(self, d_model: int, nhead: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(TransformerEncoderLayerOptions._constructors, args, kwargs)
 
@@ -76,16 +74,12 @@ class TransformerEncoderLayerImpl(TransformerEncoderLayerImplCloneable):
 
     @overload
     def __init__(self, d_model: int, nhead: int) -> None: ...
-
     @overload
     def __init__(self, options_: TransformerEncoderLayerOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(TransformerEncoderLayerImpl._constructors, args, kwargs)
 
@@ -230,16 +224,14 @@ class TransformerDecoderLayerOptions(cpp.Options):
     nhead = cpp.Field[cpp.LongPointer, int](cpp.LONG)
     dim_feedforward = cpp.Field[cpp.LongPointer, int](cpp.LONG, 2048)
     dropout = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 0.1)
-    activation = cpp.Field[
-        TransformerActivation, cpp.Choice | Callable[..., Any]
-    ](TransformerActivation, "relu")
+    activation = cpp.Field[TransformerActivation, cpp.Choice | Callable[..., Any]](
+        TransformerActivation, "relu"
+    )
 
     @overload
     def __init__(self, d_model: int, nhead: int) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(TransformerDecoderLayerOptions._constructors, args, kwargs)
 
@@ -276,16 +268,12 @@ class TransformerDecoderLayerImpl(TransformerDecoderLayerImplCloneable):
 
     @overload
     def __init__(self, d_model: int, nhead: int) -> None: ...
-
     @overload
     def __init__(self, options_: TransformerDecoderLayerOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(TransformerDecoderLayerImpl._constructors, args, kwargs)
 
@@ -488,10 +476,8 @@ class TransformerEncoderOptions(cpp.Options):
         encoder_layer_options: TransformerEncoderLayerOptions | TransformerEncoderLayerImpl,
         num_layers: int,
     ) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(TransformerEncoderOptions._constructors, args, kwargs)
 
@@ -517,13 +503,10 @@ class TransformerEncoderImpl(TransformerEncoderImplCloneable):
 
     @overload
     def __init__(self, options_: TransformerEncoderOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(TransformerEncoderImpl._constructors, args, kwargs)
 
@@ -606,10 +589,8 @@ class TransformerDecoderOptions(cpp.Options):
         decoder_layer_options: TransformerDecoderLayerOptions | TransformerDecoderLayerImpl,
         num_layers: int,
     ) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(TransformerDecoderOptions._constructors, args, kwargs)
 
@@ -632,13 +613,10 @@ class TransformerDecoderImpl(TransformerDecoderImplCloneable):
 
     @overload
     def __init__(self, options_: TransformerDecoderOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(TransformerDecoderImpl._constructors, args, kwargs)
 
@@ -674,9 +652,9 @@ class TransformerDecoderImpl(TransformerDecoderImplCloneable):
         memory_is_causal: bool = False,
     ) -> TensorOrArray:
         self._check()
-        hints = transformer_routines.causal_hint(tgt_mask, tgt_is_causal, "tgt_is_causal") | transformer_routines.causal_hint(
-            memory_mask, memory_is_causal, "memory_is_causal"
-        )
+        hints = transformer_routines.causal_hint(
+            tgt_mask, tgt_is_causal, "tgt_is_causal"
+        ) | transformer_routines.causal_hint(memory_mask, memory_is_causal, "memory_is_causal")
         for layer in cpp.nn_view(self._modules["layers"]):
             tgt = layer(
                 tgt,
@@ -731,29 +709,24 @@ class TransformerOptions(cpp.Options):
     num_decoder_layers = cpp.Field[cpp.LongPointer, int](cpp.LONG, 6)
     dim_feedforward = cpp.Field[cpp.LongPointer, int](cpp.LONG, 2048)
     dropout = cpp.Field[cpp.DoublePointer, float](cpp.DOUBLE, 0.1)
-    activation = cpp.Field[
-        TransformerActivation, cpp.Choice | Callable[..., Any]
-    ](TransformerActivation, "relu")
+    activation = cpp.Field[TransformerActivation, cpp.Choice | Callable[..., Any]](
+        TransformerActivation, "relu"
+    )
     custom_encoder = cpp.Field[AnyModule, Any](AnyModule, None)
     custom_decoder = cpp.Field[AnyModule, Any](AnyModule, None)
 
     @overload
     def __init__(self, size: int) -> None: ...
-
     @overload
     def __init__(self) -> None: ...
-
     @overload
     def __init__(self, d_model: int, nhead: int) -> None: ...
-
     @overload
     def __init__(
         self, d_model: int, nhead: int, num_encoder_layers: int, num_decoder_layers: int
     ) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(TransformerOptions._constructors, args, kwargs)
 
@@ -787,13 +760,10 @@ class TransformerImpl(TransformerImplCloneable):
 
     @overload
     def __init__(self, options_: TransformerOptions) -> None: ...
-
     @overload
     def __init__(self, pointer: Core) -> None: ...
-
     @overload
     def __init__(self, p: cpp.Pointer | None) -> None: ...
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._construct(TransformerImpl._constructors, args, kwargs)
 
@@ -851,9 +821,9 @@ class TransformerImpl(TransformerImplCloneable):
             src_key_padding_mask=src_key_padding_mask,
             **transformer_routines.causal_hint(src_mask, src_is_causal, "is_causal"),
         )
-        hints = transformer_routines.causal_hint(tgt_mask, tgt_is_causal, "tgt_is_causal") | transformer_routines.causal_hint(
-            memory_mask, memory_is_causal, "memory_is_causal"
-        )
+        hints = transformer_routines.causal_hint(
+            tgt_mask, tgt_is_causal, "tgt_is_causal"
+        ) | transformer_routines.causal_hint(memory_mask, memory_is_causal, "memory_is_causal")
         return cpp.nn_view(self._modules["decoder"])(
             tgt,
             memory,
@@ -878,7 +848,9 @@ class TransformerImpl(TransformerImplCloneable):
         options = self._read()
         self._set_child(
             "encoder",
-            options.custom_encoder if options.custom_encoder is not None else TransformerEncoderImpl._from_nn(
+            options.custom_encoder
+            if options.custom_encoder is not None
+            else TransformerEncoderImpl._from_nn(
                 TransformerEncoderLayerImpl._from_nn(
                     options.d_model,
                     options.nhead,
@@ -902,7 +874,9 @@ class TransformerImpl(TransformerImplCloneable):
         )
         self._set_child(
             "decoder",
-            options.custom_decoder if options.custom_decoder is not None else TransformerDecoderImpl._from_nn(
+            options.custom_decoder
+            if options.custom_decoder is not None
+            else TransformerDecoderImpl._from_nn(
                 TransformerDecoderLayerImpl._from_nn(
                     options.d_model,
                     options.nhead,

@@ -47,9 +47,8 @@ def adaptive_loss(input: Tensor, target: Tensor, head: Any, tail: Any, cutoffs: 
 def adaptive_log_prob(input: Tensor, head_output: Tensor, tail: Any, shortlist: int) -> Tensor:
     head = log_softmax(head_output, -1)
     parts = (
-        log_softmax(
-            projection(input), -1
-        ) + head[..., column, None] for column, projection in enumerate(tail, shortlist)
+        log_softmax(projection(input), -1) + head[..., column, None]
+        for column, projection in enumerate(tail, shortlist)
     )
     return tensors.cat([head[..., :shortlist], *parts], -1)
 

@@ -92,9 +92,8 @@ class _Convolution:
         self.image = (batch, weight[1] * groups, *[each.size for each in dimensions])
         self.responses = (batch, weight[0], *[each.windows for each in dimensions])
         stop = [
-            (
-                each.windows - 1
-            ) * each.stride + (each.taps - 1) * each.dilation + 1 - each.before for each in dimensions
+            (each.windows - 1) * each.stride + (each.taps - 1) * each.dilation + 1 - each.before
+            for each in dimensions
         ]
         self.margins = _Margins(self.image, [-each.before for each in dimensions], stop)
 
@@ -150,9 +149,8 @@ class _Convolution:
         """One product for each combination of phases, so that a stride costs no multiplications by zero."""
         phases = [each.phases() for each in self.dimensions]
         lowest = [
-            min(
-                [p.window - (len(p.taps) - 1) * p.window_step for p in along if p.taps], default=0
-            ) for along in phases
+            min([p.window - (len(p.taps) - 1) * p.window_step for p in along if p.taps], default=0)
+            for along in phases
         ]
         stop = [max([p.window + len(p.positions) for p in along if p.taps], default=0) for along in phases]
         margins = _Margins(self.responses, lowest, stop)
@@ -234,8 +232,9 @@ def convolve_transposed(
             dims, input.unsqueeze(0), weight, bias, stride, padding, output_padding, dilation, groups
         ).squeeze(0)
     stride, dilation = expand_sizes(stride, dims, "stride"), expand_sizes(dilation, dims, "dilation")
-    padding, extra = expand_sizes(padding, dims, "padding"), expand_sizes(
-        output_padding, dims, "output_padding"
+    padding, extra = (
+        expand_sizes(padding, dims, "padding"),
+        expand_sizes(output_padding, dims, "output_padding"),
     )
     plan = _plan_transposed(x.shape, w.shape, stride, padding, extra, dilation, operator.index(groups))
     output = plan.spread(x, w, reals_like(bias, "bias", x, plan.image[1:2]))

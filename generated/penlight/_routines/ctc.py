@@ -38,14 +38,18 @@ def alignment_loss(
     times, batch, classes = shape[0], shape[1] if len(shape) == 3 else 1, shape[-1]
     if not 0 <= blank < classes:
         raise RuntimeError(f"blank must be between 0 and {classes - 1}, got {blank}")
-    durations, lengths = _lengths(input_lengths, "input_lengths", batch), _lengths(
-        target_lengths, "target_lengths", batch
+    durations, lengths = (
+        _lengths(input_lengths, "input_lengths", batch),
+        _lengths(target_lengths, "target_lengths", batch),
     )
     labels, samples, width = _samples(unconverted(targets, "targets"), durations, lengths, times, classes)
     cost = times * (8 * width + classes)
     losses, output = empty(batch, dtype), empty(shape[1:-1] if reduction == "none" else (), dtype)
-    has_tensors = isinstance(log_probs, Tensor) or isinstance(targets, Tensor) or isinstance(input_lengths, Tensor) or isinstance(
-        target_lengths, Tensor
+    has_tensors = (
+        isinstance(log_probs, Tensor)
+        or isinstance(targets, Tensor)
+        or isinstance(input_lengths, Tensor)
+        or isinstance(target_lengths, Tensor)
     )
     paths = empty((batch, times, width), dtype) if has_tensors and needs_grad(log_probs) else None
     _kernels.ctc(batch, cost, x, labels, samples, losses, paths, times, batch, classes, width, blank)
@@ -113,9 +117,13 @@ def _fault(targets: Array, durations: list[int], lengths: list[int], times: int,
     if min(lengths) < 0:
         return f"target_lengths must not be negative, got {min(lengths)}"
     if targets.ndim == 1 and sum(lengths) != len(targets):
-        return f"concatenated targets must have sum(target_lengths) = {sum(lengths)} labels, got {len(targets)}"
+        return (
+            f"concatenated targets must have sum(target_lengths) = {sum(lengths)} labels, got {len(targets)}"
+        )
     if targets.ndim == 2:
         if targets.shape[1] < max(lengths):
-            return f"padded targets must be ({len(lengths)}, at least {max(lengths)}), got {list(targets.shape)}"
+            return (
+                f"padded targets must be ({len(lengths)}, at least {max(lengths)}), got {list(targets.shape)}"
+            )
         targets = targets[np.arange(targets.shape[1]) < np.array(lengths)[:, None]]
     return f"targets must be between 0 and {classes - 1}, got {targets.min()} to {targets.max()}"

@@ -31,8 +31,8 @@ def drop(
         check_inplace(input)
     width = 1 if leading is None else math.prod(x.shape[leading:])
     seed = int(stream().integers(2**63))
-    scale, kept_shift, dropped_value = _alpha_terms(p) if alpha and p < 1 else (
-        1 / (1 - p) if p < 1 else 0.0, 0.0, 0.0
+    scale, kept_shift, dropped_value = (
+        _alpha_terms(p) if alpha and p < 1 else (1 / (1 - p) if p < 1 else 0.0, 0.0, 0.0)
     )
 
     def run(values: Array, *shifts: float) -> Array:

@@ -71,16 +71,16 @@ def look_up_bags(
     if mode == "max":
         return _largest(weight, table, rows, starts)
     bags = np.repeat(np.arange(count), np.diff(starts))
-    factors = 1 / np.diff(
-        starts
-    )[bags] if mode == "mean" else None if shares is None else shares.ravel()[kept]
+    factors = (
+        1 / np.diff(starts)[bags] if mode == "mean" else None if shares is None else shares.ravel()[kept]
+    )
 
     def backward(grad: Array, needs: Needs) -> Gradients:
         table_grad = share_grad = None
         if needs[0]:
             scaled = (
-                1 if factors is None else factors
-            ) / np.bincount(rows)[rows] if by_frequency else factors
+                (1 if factors is None else factors) / np.bincount(rows)[rows] if by_frequency else factors
+            )
             table_grad = _add_rows(grad, bags, scaled, table.shape, rows)
         if needs[1]:
             share_grad = np.zeros(input._data.shape, table.dtype)

@@ -64,9 +64,9 @@ def affine_points(theta: Tensor, size: Sequence[int], align_corners: bool | None
             f"size must be positive and theta ({sizes[0]}, {rank}, {rank + 1}), got {list(sizes)} and {list(matrices.shape)}"
         )
     axes = [(2 * np.arange(length) + 1 - length) / max(length - aligns, 1) for length in sizes[2:]]
-    places = np.stack(
-        [*np.meshgrid(*axes, indexing="ij")[::-1], np.ones(sizes[2:])], -1
-    ).astype(matrices.dtype)
+    places = np.stack([*np.meshgrid(*axes, indexing="ij")[::-1], np.ones(sizes[2:])], -1).astype(
+        matrices.dtype
+    )
     return (wrap(places.reshape(-1, rank + 1)) @ theta.transpose(1, 2)).reshape(sizes[0], *sizes[2:], rank)
 
 

@@ -142,9 +142,8 @@ def _direction(grad: Array, held: dict[str, Any], history_size: int) -> Array:
             held[name] = [*held[name], wrap(np.asarray(value))][-history_size:]
         held["H_diag"] = float(curvature / (change @ change))
     history = [
-        (y._data, s._data, ro._data) for y, s, ro in zip(
-            held["old_dirs"], held["old_stps"], held["ro"], strict=True
-        )
+        (y._data, s._data, ro._data)
+        for y, s, ro in zip(held["old_dirs"], held["old_stps"], held["ro"], strict=True)
     ]
     direction, shares = -grad, []
     for y, s, ro in reversed(history):

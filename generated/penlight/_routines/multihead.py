@@ -17,7 +17,9 @@ def reset_projections(
     weights: Sequence[Tensor | None], biases: Sequence[Tensor | None], extra_steps: Sequence[Tensor | None]
 ) -> None:
     for fill, group in (
-        (init.xavier_uniform_, weights), (init.zeros_, biases), (init.xavier_normal_, extra_steps)
+        (init.xavier_uniform_, weights),
+        (init.zeros_, biases),
+        (init.xavier_normal_, extra_steps),
     ):
         for tensor in group:
             if tensor is not None:

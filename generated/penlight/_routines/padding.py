@@ -69,6 +69,6 @@ def _sources(length: int, before: int, after: int, mode: str) -> Array:
         return np.where((positions >= 0) & (positions < length), positions, -1)
     if mode == "reflect":
         return np.asarray(length - 1 - abs(length - 1 - abs(positions)))
-    return positions.clip(0, length - 1) if mode == "replicate" else start + (
-        positions - start
-    ) % max(kept, 1)
+    return (
+        positions.clip(0, length - 1) if mode == "replicate" else start + (positions - start) % max(kept, 1)
+    )

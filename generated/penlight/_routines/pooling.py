@@ -94,17 +94,15 @@ def pool_fractions(
         sizes = expand_sizes(output_size, rank, "output_size")
     elif output_ratio is not None:
         sizes = tuple(
-            int(length * ratio) for length, ratio in zip(
-                lengths, expand_ratios(output_ratio, rank), strict=True
-            )
+            int(length * ratio)
+            for length, ratio in zip(lengths, expand_ratios(output_ratio, rank), strict=True)
         )
     else:
         raise ValueError("either output_size or output_ratio must be given")
     spare = rank - 2  # PyTorch asks for one more element in three dimensions
     if any(
-        taps < 1 or not 0 <= size <= length - taps + 1 - spare for length, taps, size in zip(
-            lengths, kernel, sizes, strict=True
-        )
+        taps < 1 or not 0 <= size <= length - taps + 1 - spare
+        for length, taps, size in zip(lengths, kernel, sizes, strict=True)
     ):
         raise RuntimeError(
             f"kernel_size {kernel} and output_size {sizes} do not fit an input of {list(lengths)}"
@@ -148,9 +146,12 @@ def unpool(
     if places.shape != x.shape:
         raise RuntimeError(f"indices must have the input's shape {list(x.shape)}, got {list(places.shape)}")
     sizes = _unpooled_sizes(x.shape[-rank:], *_placement(rank, kernel_size, stride, padding), output_size)
-    output, planes, count, size = empty(
-        x.shape[:-rank] + sizes, x.dtype
-    ), math.prod(x.shape[:-rank]), math.prod(x.shape[-rank:]), math.prod(sizes)
+    output, planes, count, size = (
+        empty(x.shape[:-rank] + sizes, x.dtype),
+        math.prod(x.shape[:-rank]),
+        math.prod(x.shape[-rank:]),
+        math.prod(sizes),
+    )
     if _kernels.scatter(planes, count + size, x, places, output, count, size, False):
         raise RuntimeError(
             f"indices must be between 0 and {size - 1} for an output of {list(sizes)}, got {places.min()} to {places.max()}"
@@ -207,8 +208,10 @@ def _placement(
 ) -> tuple[tuple[int, ...], tuple[int, ...], tuple[int, ...]]:
     kernel = expand_sizes(kernel_size, rank, "kernel_size")
     is_default = stride is None or (isinstance(stride, tuple | list) and not stride)
-    return kernel, kernel if is_default else expand_sizes(stride, rank, "stride"), expand_sizes(
-        padding, rank, "padding"
+    return (
+        kernel,
+        kernel if is_default else expand_sizes(stride, rank, "stride"),
+        expand_sizes(padding, rank, "padding"),
     )
 
 

@@ -76,12 +76,8 @@ def layer_weights(module: Core, layers: int, bidirectional: bool) -> list[list[T
 
 @overload
 def run_cell(module: Core, mode: Literal["lstm"], input: Tensor, hx: Any) -> tuple[Tensor, Tensor]: ...
-
-
 @overload
 def run_cell(module: Core, mode: str, input: Tensor, hx: Any) -> Any: ...
-
-
 def run_cell(module: Core, mode: str, input: Tensor, hx: Any) -> Any:
     if mode not in _GATES:
         raise RuntimeError(f"nonlinearity must be 'tanh' or 'relu', got {mode!r}")
@@ -127,9 +123,8 @@ def run_layers(
             finals.append(final)
         data = tensors.cat(outputs, 1) if bidirectional else outputs[0]
     stacked = (
-        _reorder(
-            tensors.stack(parts), packed and packed.unsorted_indices
-        ) for parts in zip(*finals, strict=True)
+        _reorder(tensors.stack(parts), packed and packed.unsorted_indices)
+        for parts in zip(*finals, strict=True)
     )
     state = tuple(part if batch else part.squeeze(1) for part in stacked)
     if packed:
@@ -221,9 +216,8 @@ def _scan_backward(
     for step in reversed(steps):
         if len(step) > len(state[0]):
             state = tuple(
-                tensors.cat(
-                    [part, start[len(part) : len(step)]]
-                ) for part, start in zip(state, initial, strict=True)
+                tensors.cat([part, start[len(part) : len(step)]])
+                for part, start in zip(state, initial, strict=True)
             )
         state = _step(mode, step, state, weights)
         hiddens.append(state[0])

@@ -79,13 +79,16 @@ class Mixture:
         """The arrays are (output positions, taps). Sources past either end repeat the edge."""
         size = len(sources)
         positions, taps = np.nonzero(np.ones(sources.shape, bool) if used is None else used)
-        sources, weights = sources[
-            positions, taps
-        ].clip(0, length - 1).astype(np.int64), weights[positions, taps]
+        sources, weights = (
+            sources[positions, taps].clip(0, length - 1).astype(np.int64),
+            weights[positions, taps],
+        )
         order = sources.argsort(kind="stable")
         self._forward = (positions.searchsorted(np.arange(size + 1)), sources, weights)
         self._transposed = (
-            sources[order].searchsorted(np.arange(length + 1)), positions[order], weights[order]
+            sources[order].searchsorted(np.arange(length + 1)),
+            positions[order],
+            weights[order],
         )
 
     def apply(self, x: Array, axis: int, transposed: bool = False) -> Array:

@@ -142,8 +142,10 @@ def _mixture(
     positions, real = np.arange(size)[:, None], np.dtype(dtype).type
     if size == length and (antialias or mode != "bicubic"):
         return Mixture(length, positions, np.ones((size, 1), real))
-    spacing = real(length - 1) / real(max(size - 1, 1)) * (size > 1) if align_corners else _spacing(
-        length, size, factor, real
+    spacing = (
+        real(length - 1) / real(max(size - 1, 1)) * (size > 1)
+        if align_corners
+        else _spacing(length, size, factor, real)
     )
     if antialias:
         return _antialiased(length, (positions + 0.5) * spacing, max(float(spacing), 1), mode, real)

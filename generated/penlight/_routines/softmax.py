@@ -25,8 +25,10 @@ def normalize_exponentials(
     name: str, input: TensorLike, dim: int | None, stacklevel: int = 3, dtype: DType = None
 ) -> TensorOrArray:
     if dtype is not None:
-        input = input.to(dtype) if isinstance(input, Tensor) else unconverted(input, "input").astype(
-            to_numpy(dtype), copy=False
+        input = (
+            input.to(dtype)
+            if isinstance(input, Tensor)
+            else unconverted(input, "input").astype(to_numpy(dtype), copy=False)
         )
     x = unconverted_reals(input)
     shape, size, kind = x.shape, x.size, _KINDS[name]

@@ -95,9 +95,9 @@ def fractional_windows(lengths: Shape, kernel: Shape, sizes: Shape, samples: Arr
     for length, taps, size, sample in zip(lengths, kernel, sizes, samples.T[..., None], strict=True):
         last = length - taps
         step = samples.dtype.type(last) / samples.dtype.type(max(size - 1, 1))
-        starts = (
-            (np.arange(size, dtype=samples.dtype) + sample) * step
-        ).astype(np.int64) - (sample * step).astype(np.int64)
+        starts = ((np.arange(size, dtype=samples.dtype) + sample) * step).astype(np.int64) - (
+            sample * step
+        ).astype(np.int64)
         starts[:, -1:] = last
         axes.append(np.stack(np.broadcast_arrays(starts.clip(0, last), taps, 1), -1))
     return _windows(lengths, axes)

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
-        {
-        },
+        {},
         submodules=["cuda", "cudnn", "mps"],
     )

@@ -218,7 +218,11 @@ else:
             "._adaptive": ["AdaptiveLogSoftmaxWithLoss"],
             "._attention": ["MultiheadAttention"],
             "._classification": [
-                "CrossEntropyLoss", "CTCLoss", "MultiLabelMarginLoss", "MultiMarginLoss", "NLLLoss"
+                "CrossEntropyLoss",
+                "CTCLoss",
+                "MultiLabelMarginLoss",
+                "MultiMarginLoss",
+                "NLLLoss",
             ],
             "._convolution": [
                 "Conv1d",
@@ -232,7 +236,12 @@ else:
             ],
             "._distance": ["CosineSimilarity", "PairwiseDistance"],
             "._dropout": [
-                "AlphaDropout", "Dropout", "Dropout1d", "Dropout2d", "Dropout3d", "FeatureAlphaDropout"
+                "AlphaDropout",
+                "Dropout",
+                "Dropout1d",
+                "Dropout2d",
+                "Dropout3d",
+                "FeatureAlphaDropout",
             ],
             "._embedding": ["Embedding", "EmbeddingBag"],
             "._linear": ["Bilinear", "Linear"],
@@ -310,7 +319,11 @@ else:
             ],
             "._recurrent": ["GRU", "GRUCell", "LSTM", "LSTMCell", "RNN", "RNNCell"],
             "._resampling": [
-                "PixelShuffle", "PixelUnshuffle", "Upsample", "UpsamplingBilinear2d", "UpsamplingNearest2d"
+                "PixelShuffle",
+                "PixelUnshuffle",
+                "Upsample",
+                "UpsamplingBilinear2d",
+                "UpsamplingNearest2d",
             ],
             "._shape": ["Flatten", "Identity", "Unflatten"],
             "._softmax": ["LogSoftmax", "Softmax", "Softmax2d", "Softmin"],
@@ -323,7 +336,11 @@ else:
             ],
             "pagebind_runtime.tensor": ["Parameter"],
             "pagebind_runtime.torch.containers": [
-                "ModuleDict", "ModuleList", "ParameterDict", "ParameterList", "Sequential"
+                "ModuleDict",
+                "ModuleList",
+                "ParameterDict",
+                "ParameterList",
+                "Sequential",
             ],
             "pagebind_runtime.torch.module": ["Module"],
             "pagebind_runtime.torch.module.bases": ["RNNBase", "RNNCellBase"],

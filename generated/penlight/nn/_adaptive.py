@@ -36,9 +36,8 @@ class AdaptiveLogSoftmaxWithLoss(Module):
         super().__init__()
         check_device(device)
         if not (
-            len(cutoffs) and all(
-                low < high for low, high in zip([0, *cutoffs], [*cutoffs, n_classes], strict=True)
-            )
+            len(cutoffs)
+            and all(low < high for low, high in zip([0, *cutoffs], [*cutoffs, n_classes], strict=True))
         ):
             raise ValueError(f"cutoffs must rise from above 0 to below n_classes, {n_classes}, got {cutoffs}")
         self.in_features = in_features
@@ -60,7 +59,8 @@ class AdaptiveLogSoftmaxWithLoss(Module):
                         bias=False,
                         dtype=dtype,
                     ),
-                ) for i in range(self.n_clusters)
+                )
+                for i in range(self.n_clusters)
             ]
         )
 

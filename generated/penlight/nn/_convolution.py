@@ -305,8 +305,12 @@ class ConvTranspose1d(_ConvTransposeNd):
             raise ValueError(
                 f"padding_mode must be 'zeros' for a transposed convolution, got {self.padding_mode!r}"
             )
-        extra = self.output_padding if output_size is None else convolution_routines.output_padding_for(
-            1, input, output_size, self.kernel_size, self.stride, self.padding, self.dilation
+        extra = (
+            self.output_padding
+            if output_size is None
+            else convolution_routines.output_padding_for(
+                1, input, output_size, self.kernel_size, self.stride, self.padding, self.dilation
+            )
         )
         return convolution_ops.conv_transpose1d(
             input, self.weight, self.bias, self.stride, self.padding, extra, self.groups, self.dilation
@@ -379,8 +383,12 @@ class ConvTranspose2d(_ConvTransposeNd):
             raise ValueError(
                 f"padding_mode must be 'zeros' for a transposed convolution, got {self.padding_mode!r}"
             )
-        extra = self.output_padding if output_size is None else convolution_routines.output_padding_for(
-            2, input, output_size, self.kernel_size, self.stride, self.padding, self.dilation
+        extra = (
+            self.output_padding
+            if output_size is None
+            else convolution_routines.output_padding_for(
+                2, input, output_size, self.kernel_size, self.stride, self.padding, self.dilation
+            )
         )
         return convolution_ops.conv_transpose2d(
             input, self.weight, self.bias, self.stride, self.padding, extra, self.groups, self.dilation
@@ -453,8 +461,12 @@ class ConvTranspose3d(_ConvTransposeNd):
             raise ValueError(
                 f"padding_mode must be 'zeros' for a transposed convolution, got {self.padding_mode!r}"
             )
-        extra = self.output_padding if output_size is None else convolution_routines.output_padding_for(
-            3, input, output_size, self.kernel_size, self.stride, self.padding, self.dilation
+        extra = (
+            self.output_padding
+            if output_size is None
+            else convolution_routines.output_padding_for(
+                3, input, output_size, self.kernel_size, self.stride, self.padding, self.dilation
+            )
         )
         return convolution_ops.conv_transpose3d(
             input, self.weight, self.bias, self.stride, self.padding, extra, self.groups, self.dilation

@@ -79,9 +79,9 @@ class BatchNorm1d(_BatchNorm):
             return normalization_ops.batch_norm(
                 input, None, None, self.weight, self.bias, True, 0.0, self.eps
             )
-        share = plane_norm_routines.count_batch(
-            self.num_batches_tracked, self.momentum
-        ) if self.training else 0.0
+        share = (
+            plane_norm_routines.count_batch(self.num_batches_tracked, self.momentum) if self.training else 0.0
+        )
         by_batch = self.training or self.running_mean is None
         return normalization_ops.batch_norm(
             input, self.running_mean, self.running_var, self.weight, self.bias, by_batch, share, self.eps
@@ -151,9 +151,9 @@ class BatchNorm2d(_BatchNorm):
             return normalization_ops.batch_norm(
                 input, None, None, self.weight, self.bias, True, 0.0, self.eps
             )
-        share = plane_norm_routines.count_batch(
-            self.num_batches_tracked, self.momentum
-        ) if self.training else 0.0
+        share = (
+            plane_norm_routines.count_batch(self.num_batches_tracked, self.momentum) if self.training else 0.0
+        )
         by_batch = self.training or self.running_mean is None
         return normalization_ops.batch_norm(
             input, self.running_mean, self.running_var, self.weight, self.bias, by_batch, share, self.eps
@@ -223,9 +223,9 @@ class BatchNorm3d(_BatchNorm):
             return normalization_ops.batch_norm(
                 input, None, None, self.weight, self.bias, True, 0.0, self.eps
             )
-        share = plane_norm_routines.count_batch(
-            self.num_batches_tracked, self.momentum
-        ) if self.training else 0.0
+        share = (
+            plane_norm_routines.count_batch(self.num_batches_tracked, self.momentum) if self.training else 0.0
+        )
         by_batch = self.training or self.running_mean is None
         return normalization_ops.batch_norm(
             input, self.running_mean, self.running_var, self.weight, self.bias, by_batch, share, self.eps

@@ -17,8 +17,8 @@ class ZeroPad1d(Module):
 
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
-        padding = tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(
-            padding, 2 * 1, "padding"
+        padding = (
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 1, "padding")
         )
         self.padding: Any = padding
 
@@ -35,8 +35,8 @@ class ZeroPad2d(Module):
 
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
-        padding = tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(
-            padding, 2 * 2, "padding"
+        padding = (
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 2, "padding")
         )
         self.padding: Any = padding
 
@@ -53,8 +53,8 @@ class ZeroPad3d(Module):
 
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
-        padding = tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(
-            padding, 2 * 3, "padding"
+        padding = (
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 3, "padding")
         )
         self.padding: Any = padding
 
@@ -71,8 +71,8 @@ class ReflectionPad1d(Module):
 
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
-        padding = tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(
-            padding, 2 * 1, "padding"
+        padding = (
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 1, "padding")
         )
         self.padding: Any = padding
 
@@ -89,8 +89,8 @@ class ReflectionPad2d(Module):
 
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
-        padding = tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(
-            padding, 2 * 2, "padding"
+        padding = (
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 2, "padding")
         )
         self.padding: Any = padding
 
@@ -107,8 +107,8 @@ class ReflectionPad3d(Module):
 
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
-        padding = tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(
-            padding, 2 * 3, "padding"
+        padding = (
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 3, "padding")
         )
         self.padding: Any = padding
 
@@ -125,8 +125,8 @@ class ReplicationPad1d(Module):
 
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
-        padding = tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(
-            padding, 2 * 1, "padding"
+        padding = (
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 1, "padding")
         )
         self.padding: Any = padding
 
@@ -143,8 +143,8 @@ class ReplicationPad2d(Module):
 
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
-        padding = tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(
-            padding, 2 * 2, "padding"
+        padding = (
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 2, "padding")
         )
         self.padding: Any = padding
 
@@ -161,8 +161,8 @@ class ReplicationPad3d(Module):
 
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
-        padding = tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(
-            padding, 2 * 3, "padding"
+        padding = (
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 3, "padding")
         )
         self.padding: Any = padding
 
@@ -179,8 +179,8 @@ class ConstantPad1d(Module):
 
     def __init__(self, padding: Sizes, value: float) -> None:
         super().__init__()
-        padding = tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(
-            padding, 2 * 1, "padding"
+        padding = (
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 1, "padding")
         )
         self.padding: Any = padding
         self.value = value
@@ -198,8 +198,8 @@ class ConstantPad2d(Module):
 
     def __init__(self, padding: Sizes, value: float) -> None:
         super().__init__()
-        padding = tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(
-            padding, 2 * 2, "padding"
+        padding = (
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 2, "padding")
         )
         self.padding: Any = padding
         self.value = value
@@ -217,8 +217,8 @@ class ConstantPad3d(Module):
 
     def __init__(self, padding: Sizes, value: float) -> None:
         super().__init__()
-        padding = tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(
-            padding, 2 * 3, "padding"
+        padding = (
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 3, "padding")
         )
         self.padding: Any = padding
         self.value = value
@@ -236,8 +236,8 @@ class CircularPad1d(Module):
 
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
-        padding = tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(
-            padding, 2 * 1, "padding"
+        padding = (
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 1, "padding")
         )
         self.padding: Any = padding
 
@@ -255,8 +255,8 @@ class CircularPad2d(Module):
 
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
-        padding = tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(
-            padding, 2 * 2, "padding"
+        padding = (
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 2, "padding")
         )
         self.padding: Any = padding
 
@@ -274,8 +274,8 @@ class CircularPad3d(Module):
 
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
-        padding = tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(
-            padding, 2 * 3, "padding"
+        padding = (
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 3, "padding")
         )
         self.padding: Any = padding
 

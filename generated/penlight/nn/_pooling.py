@@ -140,7 +140,9 @@ class AvgPool1d(Module):
         super().__init__()
         stride = kernel_size if stride is None else stride
         kernel_size, stride, padding = (
-            as_sizes(kernel_size, "kernel_size"), as_sizes(stride, "stride"), as_sizes(padding, "padding")
+            as_sizes(kernel_size, "kernel_size"),
+            as_sizes(stride, "stride"),
+            as_sizes(padding, "padding"),
         )
         self.kernel_size: Any = kernel_size
         self.stride: Any = stride

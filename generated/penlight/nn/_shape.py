@@ -46,9 +46,8 @@ class Unflatten(Module):
     def __init__(self, dim: int, unflattened_size: Sequence[int]) -> None:
         super().__init__()
         if not (
-            isinstance(unflattened_size, (tuple, list)) and all(
-                isinstance(size, int) for size in unflattened_size
-            )
+            isinstance(unflattened_size, (tuple, list))
+            and all(isinstance(size, int) for size in unflattened_size)
         ):
             raise TypeError(f"unflattened_size must be a tuple of integers, got {unflattened_size!r}")
         self.dim = dim

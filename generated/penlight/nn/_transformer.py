@@ -234,9 +234,9 @@ class TransformerDecoder(Module):
         tgt_is_causal: bool | None = None,
         memory_is_causal: bool = False,
     ) -> TensorOrArray:
-        hints = transformer_routines.causal_hint(tgt_mask, tgt_is_causal, "tgt_is_causal") | transformer_routines.causal_hint(
-            memory_mask, memory_is_causal, "memory_is_causal"
-        )
+        hints = transformer_routines.causal_hint(
+            tgt_mask, tgt_is_causal, "tgt_is_causal"
+        ) | transformer_routines.causal_hint(memory_mask, memory_is_causal, "memory_is_causal")
         for layer in self.layers:
             tgt = layer(
                 tgt,
@@ -284,37 +284,45 @@ class Transformer(Module):
         self.batch_first = batch_first
         self.norm_first = norm_first
         self.bias = bias
-        self.encoder = custom_encoder if custom_encoder is not None else TransformerEncoder(
-            TransformerEncoderLayer(
-                d_model,
-                nhead,
-                dim_feedforward,
-                dropout,
-                activation,
-                layer_norm_eps,
-                batch_first,
-                norm_first,
-                bias,
-                dtype=dtype,
-            ),
-            num_encoder_layers,
-            LayerNorm((d_model,), eps=layer_norm_eps, bias=bias, dtype=dtype),
+        self.encoder = (
+            custom_encoder
+            if custom_encoder is not None
+            else TransformerEncoder(
+                TransformerEncoderLayer(
+                    d_model,
+                    nhead,
+                    dim_feedforward,
+                    dropout,
+                    activation,
+                    layer_norm_eps,
+                    batch_first,
+                    norm_first,
+                    bias,
+                    dtype=dtype,
+                ),
+                num_encoder_layers,
+                LayerNorm((d_model,), eps=layer_norm_eps, bias=bias, dtype=dtype),
+            )
         )
-        self.decoder = custom_decoder if custom_decoder is not None else TransformerDecoder(
-            TransformerDecoderLayer(
-                d_model,
-                nhead,
-                dim_feedforward,
-                dropout,
-                activation,
-                layer_norm_eps,
-                batch_first,
-                norm_first,
-                bias,
-                dtype=dtype,
-            ),
-            num_decoder_layers,
-            LayerNorm((d_model,), eps=layer_norm_eps, bias=bias, dtype=dtype),
+        self.decoder = (
+            custom_decoder
+            if custom_decoder is not None
+            else TransformerDecoder(
+                TransformerDecoderLayer(
+                    d_model,
+                    nhead,
+                    dim_feedforward,
+                    dropout,
+                    activation,
+                    layer_norm_eps,
+                    batch_first,
+                    norm_first,
+                    bias,
+                    dtype=dtype,
+                ),
+                num_decoder_layers,
+                LayerNorm((d_model,), eps=layer_norm_eps, bias=bias, dtype=dtype),
+            )
         )
         transformer_routines.reset_matrices(self)
 
@@ -342,9 +350,9 @@ class Transformer(Module):
             src_key_padding_mask=src_key_padding_mask,
             **transformer_routines.causal_hint(src_mask, src_is_causal, "is_causal"),
         )
-        hints = transformer_routines.causal_hint(tgt_mask, tgt_is_causal, "tgt_is_causal") | transformer_routines.causal_hint(
-            memory_mask, memory_is_causal, "memory_is_causal"
-        )
+        hints = transformer_routines.causal_hint(
+            tgt_mask, tgt_is_causal, "tgt_is_causal"
+        ) | transformer_routines.causal_hint(memory_mask, memory_is_causal, "memory_is_causal")
         return self.decoder(
             tgt,
             memory,

@@ -210,7 +210,12 @@ else:
             ],
             ".._ops.distance": ["cosine_similarity", "normalize", "pairwise_distance"],
             ".._ops.dropout": [
-                "alpha_dropout", "dropout", "dropout1d", "dropout2d", "dropout3d", "feature_alpha_dropout"
+                "alpha_dropout",
+                "dropout",
+                "dropout1d",
+                "dropout2d",
+                "dropout3d",
+                "feature_alpha_dropout",
             ],
             ".._ops.embedding": ["embedding", "embedding_bag"],
             ".._ops.linear": ["bilinear", "linear"],
@@ -235,7 +240,12 @@ else:
                 "triplet_margin_with_distance_loss",
             ],
             ".._ops.normalization": [
-                "batch_norm", "group_norm", "instance_norm", "layer_norm", "local_response_norm", "rms_norm"
+                "batch_norm",
+                "group_norm",
+                "instance_norm",
+                "layer_norm",
+                "local_response_norm",
+                "rms_norm",
             ],
             ".._ops.padding": ["pad"],
             ".._ops.pooling": [
@@ -269,7 +279,11 @@ else:
                 "max_unpool3d",
             ],
             ".._ops.resampling": [
-                "affine_grid", "grid_sample", "interpolate", "pixel_shuffle", "pixel_unshuffle"
+                "affine_grid",
+                "grid_sample",
+                "interpolate",
+                "pixel_shuffle",
+                "pixel_unshuffle",
             ],
             ".._ops.softmax": ["gumbel_softmax", "log_softmax", "softmax", "softmin"],
         },

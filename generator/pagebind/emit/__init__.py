@@ -8,8 +8,7 @@ from pathlib import Path
 
 import jinja2
 
-from pagebind.emit.imports import tidy_imports
-from pagebind.emit.layout import WIDTH, lay_out
+from pagebind.emit.tidy import WIDTH, tidy
 from pagebind.model.plan import Plan, PlannedFile
 from pagebind.semantics.unparse import quote
 
@@ -25,12 +24,15 @@ def render(plan: Plan, templates: Path) -> dict[str, str]:
     )
     environment.filters |= {"docstring": docstring, "quote": quote}
     environment.globals["package"] = plan.package
-    texts = {}
+    texts, python = {}, {}
     for file in sorted(plan.files, key=lambda file: file.path):
-        text = environment.get_template(file.template).render(file.context)
-        is_python = file.path.endswith((".py", ".pyi"))
-        texts[file.path] = lay_out(tidy_imports(text, file.path), file.path) if is_python else text
-    return texts
+        if file.source:
+            texts[file.path] = file.source.read_text("utf-8")
+        else:
+            texts[file.path] = environment.get_template(file.template).render(file.context)
+            if file.path.endswith((".py", ".pyi")):
+                python[file.path] = texts[file.path]
+    return texts | tidy(python)
 
 
 def render_page(template: str, context: Mapping[str, object], templates: Path) -> str:

@@ -13,9 +13,11 @@ from pagebind.model.diagnostics import Diagnostic
 class PlannedFile:
     path: str
     """Relative to the package's folder, with forward slashes."""
-    template: str
+    template: str = ""
     """Relative to `templates/`."""
     context: Mapping[str, object] = field(default_factory=dict)
+    source: Path | None = None
+    """In place of a template: a file that is copied as it is."""
 
 
 @dataclass(frozen=True)

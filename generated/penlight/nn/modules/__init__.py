@@ -224,7 +224,11 @@ else:
             ".._adaptive": ["AdaptiveLogSoftmaxWithLoss"],
             ".._attention": ["MultiheadAttention"],
             ".._classification": [
-                "CrossEntropyLoss", "CTCLoss", "MultiLabelMarginLoss", "MultiMarginLoss", "NLLLoss"
+                "CrossEntropyLoss",
+                "CTCLoss",
+                "MultiLabelMarginLoss",
+                "MultiMarginLoss",
+                "NLLLoss",
             ],
             ".._convolution": [
                 "Conv1d",
@@ -238,7 +242,12 @@ else:
             ],
             ".._distance": ["CosineSimilarity", "PairwiseDistance"],
             ".._dropout": [
-                "AlphaDropout", "Dropout", "Dropout1d", "Dropout2d", "Dropout3d", "FeatureAlphaDropout"
+                "AlphaDropout",
+                "Dropout",
+                "Dropout1d",
+                "Dropout2d",
+                "Dropout3d",
+                "FeatureAlphaDropout",
             ],
             ".._embedding": ["Embedding", "EmbeddingBag"],
             ".._linear": ["Bilinear", "Linear"],
@@ -316,7 +325,11 @@ else:
             ],
             ".._recurrent": ["GRU", "GRUCell", "LSTM", "LSTMCell", "RNN", "RNNCell"],
             ".._resampling": [
-                "PixelShuffle", "PixelUnshuffle", "Upsample", "UpsamplingBilinear2d", "UpsamplingNearest2d"
+                "PixelShuffle",
+                "PixelUnshuffle",
+                "Upsample",
+                "UpsamplingBilinear2d",
+                "UpsamplingNearest2d",
             ],
             ".._shape": ["Flatten", "Identity", "Unflatten"],
             ".._softmax": ["LogSoftmax", "Softmax", "Softmax2d", "Softmin"],
@@ -328,7 +341,11 @@ else:
                 "TransformerEncoderLayer",
             ],
             "pagebind_runtime.torch.containers": [
-                "ModuleDict", "ModuleList", "ParameterDict", "ParameterList", "Sequential"
+                "ModuleDict",
+                "ModuleList",
+                "ParameterDict",
+                "ParameterList",
+                "Sequential",
             ],
             "pagebind_runtime.torch.module": ["Module"],
         },

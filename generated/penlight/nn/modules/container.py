@@ -20,7 +20,11 @@ else:
         globals(),
         {
             "pagebind_runtime.torch.containers": [
-                "ModuleDict", "ModuleList", "ParameterDict", "ParameterList", "Sequential"
+                "ModuleDict",
+                "ModuleList",
+                "ParameterDict",
+                "ParameterList",
+                "Sequential",
             ],
         },
         submodules=[],

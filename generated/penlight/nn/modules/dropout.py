@@ -23,7 +23,12 @@ else:
         globals(),
         {
             ".._dropout": [
-                "AlphaDropout", "Dropout", "Dropout1d", "Dropout2d", "Dropout3d", "FeatureAlphaDropout"
+                "AlphaDropout",
+                "Dropout",
+                "Dropout1d",
+                "Dropout2d",
+                "Dropout3d",
+                "FeatureAlphaDropout",
             ],
             "pagebind_runtime.torch.module.bases": ["_DropoutNd"],
         },

@@ -42,7 +42,11 @@ else:
         globals(),
         {
             ".._classification": [
-                "CrossEntropyLoss", "CTCLoss", "MultiLabelMarginLoss", "MultiMarginLoss", "NLLLoss"
+                "CrossEntropyLoss",
+                "CTCLoss",
+                "MultiLabelMarginLoss",
+                "MultiMarginLoss",
+                "NLLLoss",
             ],
             ".._loss": [
                 "BCELoss",
