@@ -29,6 +29,8 @@ class Type:
     varargs: bool = False  # `long...` has no dimensions, and `long[]...` has one
     bound: tuple[Literal["extends", "super"], Type] | None = None  # of a wildcard
     package: str | None = field(default=None, compare=False)
+    # Of an argument or bound, as in `List<@Nullable T>`. Those of a whole type are its declaration's.
+    annotations: tuple[Annotation, ...] = field(default=(), compare=False)
 
     def __str__(self) -> str:
         return self.spelled()
@@ -127,6 +129,20 @@ class Parameter(Annotated):
     type: Type
 
 
+@dataclass(frozen=True, slots=True)
+class Doc:
+    """A declaration's comment. Each text is Markdown: paragraphs, lists, `code` and fenced blocks."""
+
+    body: str = ""
+    params: tuple[tuple[str, str], ...] = ()  # by name; a type parameter's is `<T>`
+    returns: str = ""
+    throws: tuple[tuple[str, str], ...] = ()  # by simple name, unchecked exceptions too
+    deprecated: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.body or self.params or self.returns or self.throws or self.deprecated)
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Declaration(Annotated):
     """What classes and members share."""
@@ -135,7 +151,8 @@ class Declaration(Annotated):
     modifiers: tuple[str, ...] = ()  # in Java's customary order
     type_parameters: tuple[TypeParameter, ...] = ()
     deprecated: bool = False
-    description: str = field(default="", compare=False)
+    description: str = field(default="", compare=False)  # the comment's body as plain text
+    doc: Doc = field(default=Doc(), compare=False)
     position: Position = field(default=NOWHERE, compare=False)
 
     @property

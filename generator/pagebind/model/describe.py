@@ -142,6 +142,17 @@ def _common(declared: java.Declaration) -> Json:
         **_annotations(declared),
         deprecated=declared.deprecated,
         description=declared.description,
+        doc=_doc(declared.doc),
+    )
+
+
+def _doc(doc: java.Doc) -> Json:
+    return _stated(
+        body=doc.body,
+        params=[{"name": name, "text": text} for name, text in doc.params],
+        returns=doc.returns,
+        throws=[{"type": name, "text": text} for name, text in doc.throws],
+        deprecated=doc.deprecated,
     )
 
 

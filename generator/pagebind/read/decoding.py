@@ -22,7 +22,7 @@ def decode(data: bytes, file: str) -> str:
             text = data.decode("utf-8-sig")
         except UnicodeDecodeError:
             text = data.decode("windows-1252", "replace")
-    if "\0" in text:
+    if "\0" in text[:200]:
         raise InputError.at(
             Position(file), "not a page: the file is binary, or UTF-16 without a byte-order mark"
         )

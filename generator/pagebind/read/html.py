@@ -12,10 +12,11 @@ from typing import TypeVar
 
 from bs4 import BeautifulSoup, Tag
 
-from pagebind.model.declarations import Class, Declaration, Field, Method
+from pagebind.model.declarations import Class, Declaration, Doc, Field, Method
 from pagebind.model.diagnostics import InputError, Position
 from pagebind.read.decoding import plain_spaces
 from pagebind.read.html_markup import Parts
+from pagebind.read.html_prose import markdown, plain_text
 from pagebind.read.page import Page, as_element, assemble, inherited_list, tidy
 from pagebind.read.syntax import Parser, Scope
 from pagebind.read.tokens import PACKAGE_END, PACKAGE_START, DeclarationError
@@ -25,7 +26,6 @@ _Declared = TypeVar("_Declared", bound=Declaration)
 _LINK_MARK = re.compile(f"{PACKAGE_START}[^{PACKAGE_START}{PACKAGE_END}]*+{PACKAGE_END}")
 _SECTION = re.compile(r"(Enum Constant|Field|Property|Constructor|Method|Element) Details?")
 _COPIED_LABELS = frozenset({"descfrmtypelabel", "descriptionfromtypelabel"})
-_BLOCKS = frozenset({"p", "pre", "div", "li", "br", "tr", "dt", "dd", "h1", "h2", "h3", "h4", "h5", "h6"})
 
 
 @contextmanager
@@ -162,7 +162,8 @@ def _default(signature: Tag) -> str | None:
 def _with_notes(declared: _Declared, signature: Tag) -> _Declared:
     """Adds the description and deprecation, which are blocks beside the signature."""
     deprecated = False
-    paragraphs = []
+    blocks, params, throws = [], [], []
+    returns = reason = ""
     above = signature.previous_siblings if isinstance(declared, Class) else ()  # JDK 8's deprecation is there
     for block in chain(above, signature.next_siblings):
         if not isinstance(block, Tag):
@@ -174,16 +175,28 @@ def _with_notes(declared: _Declared, signature: Tag) -> _Declared:
         label = _classes(opening) if isinstance(opening, Tag) else []
         if "deprecationblock" in classes or "deprecatedlabel" in label:
             deprecated = True
+            comments = (tag for tag in _tags(block) if "deprecationcomment" in _classes(tag))
+            reason = "".join(map(_markdown, comments))
         elif "block" in classes and _COPIED_LABELS.isdisjoint(label):
-            paragraphs.append(_prose(block))
-    if not (deprecated or paragraphs):
+            blocks.append(block)
+        elif block.name == "dl":
+            term = ""
+            for item in block.find_all(("dt", "dd"), recursive=False):
+                if item.name == "dt":
+                    term = item.get_text()
+                elif term == "Returns:":
+                    returns = _markdown(item)
+                elif named := re.fullmatch(r"`([\w$.]+)`(?: -\s*(.*))?", _markdown(item), re.DOTALL):
+                    if term == "Throws:":
+                        throws.append((Scope().split(named[1])[1], named[2] or ""))
+                    elif term in ("Parameters:", "Record Components:", "Type Parameters:") and named[2]:
+                        params.append((f"<{named[1]}>" if term[0] == "T" else named[1], named[2]))
+    doc = Doc("\n\n".join(map(_markdown, blocks)), tuple(params), returns, tuple(throws), reason)
+    if not (deprecated or doc):
         return declared
-    return replace(declared, deprecated=deprecated, description=tidy("\n\n".join(paragraphs)))
+    description = tidy(_LINK_MARK.sub("", "\n\n".join(map(plain_text, blocks))))
+    return replace(declared, deprecated=deprecated, description=description, doc=doc)
 
 
-def _prose(block: Tag) -> str:
-    pieces = (
-        ("\n" if node.name in _BLOCKS else "") if isinstance(node, Tag) else node.get_text()
-        for node in block.descendants
-    )
-    return plain_spaces(_LINK_MARK.sub("", "".join(pieces)))
+def _markdown(block: Tag) -> str:
+    return _LINK_MARK.sub("", markdown(block))

@@ -43,7 +43,7 @@ _SIGNATURE = re.compile(r"<(?:pre|div(?=\s[^<>]*?(?:type|member)-signature))\b")
 _TYPE_LINK = re.compile(rf"""<a\s[^<>#]*?title=["'](?!type param)[a-z ]+ in ({DOTTED})["'][^<>#]*+>(?!@)""")
 _UNUSED = re.compile(
     r"""<(?:a\s[^<>]*+>(?:\s*+<!--\ ++-->\s*+</a>\n?)?  # links and anchors, though not their text
-          | /a> | /?code> | wbr> | !--[^<>]*+>\n?
+          | /a> | wbr> | !--[^<>]*+>\n?
           | dt><span\ class="overrideSpecifyLabel">[^<]*+</span></dt>\s*+<dd>.{0,4000}?</dd>\n?
         )""",
     re.VERBOSE,

@@ -152,6 +152,7 @@ class _Pair:
             "type_parameters": first.type_parameters or second.type_parameters,
             "deprecated": first.deprecated or second.deprecated,
             "description": first.description or second.description,
+            "doc": first.doc or second.doc,
         }
 
     def stated(self, what: str, first: _Stated, second: _Stated) -> _Stated:

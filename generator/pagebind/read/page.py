@@ -115,6 +115,7 @@ def as_element(member: Field | Method, header: Class) -> Field | Method:
         annotations=member.annotations,
         deprecated=member.deprecated,
         description=member.description,
+        doc=member.doc,
         position=member.position,
     )
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
 from pagebind.model.declarations import (
@@ -49,6 +50,7 @@ _RESERVED = frozenset(MODIFIERS + _UNDOCUMENTED_MODIFIERS) - {"sealed"} | {
 _IMPLICIT_BASES = {"class": "Object", "enum": "Enum", "record": "Record"}
 
 _Item = TypeVar("_Item")
+_Annotations = tuple[Annotation, ...]
 
 
 @dataclass(slots=True)
@@ -56,6 +58,7 @@ class Scope:
     """What a page has said so far about names, which tells a package from an enclosing class."""
 
     package: str | None = None
+    own_name: str | None = None  # of the page's class, which Javadoc does not link in its own declaration
     imports: dict[str, str] = field(default_factory=dict)  # the package of each top-level class
     packages: set[str] = field(default_factory=set)  # known to be packages
     classes: set[str] = field(default_factory=set)  # known to be classes, though perhaps in lower case
@@ -65,6 +68,8 @@ class Scope:
         package, linked, name = written.rpartition(PACKAGE_END)
         if linked:
             return package[1:], name.removeprefix(package[1:] + ".")
+        if name == self.own_name:
+            return self.package, name
         parts = name.split(".")
         if len(parts) == 1 or parts[0] in self.imports:
             return self.imports.get(parts[0]), name
@@ -95,6 +100,7 @@ class Parser(Tokens):
         form = FORMS[self.advance()]
         self.name_start = self.start
         package, name = Scope(self._scope.package).split(self._word("the class's name"))
+        self._scope.own_name = name
         type_parameters = self._type_parameters()
         components = self._parameters() if form == "record" else ()
         bases = self._separated(self._type) if self.accept("extends") else ()
@@ -125,7 +131,7 @@ class Parser(Tokens):
         annotations, modifiers = self._prefix()
         type_parameters = self._type_parameters()
         self.name_start = self.start
-        first = self._type()
+        annotations, first = self._declared_type(annotations)
         returns = None if self.token == "(" else first
         if returns is None:
             name = first.name.rpartition(".")[2]
@@ -240,35 +246,53 @@ class Parser(Tokens):
 
     def _parameter(self) -> Parameter:
         annotations, _ = self._prefix()
-        type_ = self._type()
+        annotations, type_ = self._declared_type(annotations)
         return Parameter(self._identifier("the parameter's name"), type_, annotations=annotations)
 
     def _type_parameters(self) -> tuple[TypeParameter, ...]:
         return self._enclosed("<", self._type_parameter, ">") if self.token == "<" else ()
 
     def _type_parameter(self) -> TypeParameter:
-        self._skip_annotations()
+        self._annotations()
         name = self._identifier("a type parameter")
         return TypeParameter(name, self._bounds())
 
     def _bounds(self) -> tuple[Type, ...]:
         return self._nested(lambda: self._separated(self._type, "&")) if self.accept("extends") else ()
 
+    def _declared_type(self, annotations: _Annotations) -> tuple[_Annotations, Type]:
+        """A result's, field's or parameter's type, whose own annotations join those of the declaration."""
+        type_ = self._type()
+        if not type_.annotations:
+            return annotations, type_
+        return tuple(dict.fromkeys(annotations + type_.annotations)), replace(type_, annotations=())
+
     def _type(self) -> Type:
-        self._skip_annotations()
+        annotations = self._annotations()
         if self.accept("?"):
             if self.token not in ("extends", "super"):
-                return Type("?")
+                return Type("?", annotations=annotations)
             relation: Literal["extends", "super"] = "super" if self.advance() == "super" else "extends"
-            return Type("?", bound=(relation, self._nested(self._type)))
-        package, name = self._scope.split(self._word("a type"))
+            return Type("?", bound=(relation, self._nested(self._type)), annotations=annotations)
+        written = self._word("a type")
+        while self.text.startswith(".@", self.start):  # `java.util.@Nullable List`, `Map.@Nullable Entry`
+            self.advance()
+            annotations += self._annotations()
+            written += "." + self._word("a type").rpartition(PACKAGE_END)[2]
+        package, name = self._scope.split(written)
         arguments = self._type_arguments()
         while arguments and self.token == "." and self.text[self.start + 1 : self.start + 2].strip():
             self.advance()  # `Outer<T>.Inner`
+            annotations += self._annotations()
             name += "." + self._scope.split(self._word("a type"))[1].rpartition(".")[2]
             arguments = self._type_arguments()
         self._bounds()  # Javadoc repeats a type variable's bounds where a field's type mentions it
-        return Type(name, arguments, self._dimensions(), self.accept("..."), package=package)
+        of_array = self._dimension_annotations()
+        dimensions = self._dimensions()
+        varargs = self.accept("...")
+        if dimensions or varargs:  # the annotations before an array's type are its elements'
+            annotations = of_array
+        return Type(name, arguments, dimensions, varargs, package=package, annotations=annotations)
 
     def _type_arguments(self) -> tuple[Type, ...]:
         # A bracket on the next line opens a generic method, and what came before it was prose.
@@ -279,22 +303,30 @@ class Parser(Tokens):
 
     def _dimensions(self) -> int:
         count = 0
-        while True:
-            if self.token == "@" and self._annotates_dimension():
-                self._skip_annotations()
-            if not self.accept("["):
-                return count
+        while self.accept("["):
             self.expect("]")
+            self._dimension_annotations()
             count += 1
+        return count
 
-    def _annotates_dimension(self) -> bool:
-        """Whether the annotation here is that of `String @Nullable []`, and not of the next declaration."""
-        after = self.text[self.start : self.start + 200].partition("\n")[0].partition(",")[0]
-        return self._on_same_line() and ("[" in after or "..." in after)
+    def _dimension_annotations(self) -> _Annotations:
+        """Those of `String @Nullable []`. In text, an annotation here may open the next declaration."""
+        if self.token != "@":
+            return ()
+        consumed, depth = self.consumed, self._depth
+        with suppress(DeclarationError):
+            annotations = self._annotations()
+            if self.token in ("[", "..."):
+                return annotations
+        self._depth = depth
+        self.rewind(consumed)
+        return ()
 
-    def _skip_annotations(self) -> None:
+    def _annotations(self) -> _Annotations:
+        annotations = []
         while self.token == "@":
-            self._annotation()
+            annotations.append(self._annotation())
+        return tuple(annotations)
 
     def _word(self, what: str) -> str:
         if self.token in _RESERVED:

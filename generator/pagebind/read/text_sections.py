@@ -7,7 +7,7 @@ from bisect import bisect_right
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from pagebind.model.declarations import Declaration, Field, Method
+from pagebind.model.declarations import Declaration, Doc, Field, Method
 from pagebind.model.diagnostics import InputError, Position
 from pagebind.read.page import tidy
 from pagebind.read.syntax import Scope
@@ -120,4 +120,5 @@ def read_notes(declared: _Declared, prose: str) -> _Declared:
         if match := ending.search(prose):
             prose = prose[: match.start()]
     deprecated = declared.deprecated or bool(_DEPRECATED.match(prose))
-    return replace(declared, deprecated=deprecated, description=tidy(_COPIED.sub("", prose)))
+    description = tidy(_COPIED.sub("", prose))
+    return replace(declared, deprecated=deprecated, description=description, doc=Doc(description))

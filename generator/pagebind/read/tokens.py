@@ -54,6 +54,11 @@ class Tokens:
         self.start, self._end = match.span(self.kind)
         return taken
 
+    def rewind(self, consumed: int) -> None:
+        """Goes back to where `consumed` was read."""
+        self._end = consumed
+        self.advance()
+
     def accept(self, token: str) -> bool:
         if self.token != token:
             return False
