@@ -9,9 +9,8 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from . import Tensor, wrap
 from .blame import blame_argument
-from .core import native_array
+from .core import Tensor, native_array, wrap
 from .dtypes import FROM_NUMPY, NumpyDType
 from .mode import state
 

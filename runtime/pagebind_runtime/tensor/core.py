@@ -1,22 +1,67 @@
-"""The state of a Tensor. Its operations are in `ops`, and `methods` lists them."""
+"""The state of a Tensor, and of the node that made it. Its operations are in `ops`, and `methods` lists them."""
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Self, SupportsIndex, overload
+from collections.abc import Callable, Iterable, Sequence
+from operator import is_not
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex, TypeAlias, overload
 
 import numpy as np
 
 from . import dtypes
-from .dtypes import Array
+from .dtypes import Array, NumpyDType
 from .limits import missing_name
 
 if TYPE_CHECKING:
-    from .graph import Node
     from .methods import Methods
 else:
     Methods = object
+
+
+Needs: TypeAlias = tuple[bool, ...]
+Edge: TypeAlias = "Node | Tensor | None"
+
+_next_number = itertools.count().__next__
+_ONE_NEEDED = (True,)
+_NONES = itertools.repeat(None)
+
+
+class Node:
+    """One recorded operation. Each edge leads to the node that made an input, or to a leaf tensor."""
+
+    __slots__ = ("backward", "dtype", "edges", "hooks", "needs", "order", "reusable", "saved", "shape")
+
+    def __init__(
+        self,
+        backward: Callable[[Any, Needs], Sequence[Any]],
+        edges: Sequence[Edge],
+        output: Array | None,
+        reusable: bool = False,
+    ) -> None:
+        self.backward: Callable[[Any, Needs], Sequence[Any]] | None = backward
+        self.edges = edges
+        self.needs = _ONE_NEEDED if len(edges) == 1 else tuple(map(is_not, edges, _NONES))
+        self.shape: tuple[int, ...] | None = None if output is None else output.shape
+        self.dtype: NumpyDType | None = None if output is None else output.dtype
+        self.reusable = reusable
+        self.saved: list[tuple[list[int], int]] = []
+        self.hooks: dict[int, Callable[[Tensor], Tensor | None]] | None = None
+        # A node is younger than its inputs, so youngest first is an order for the backward pass.
+        self.order = -_next_number()
+
+    def watch(self, tensors: Iterable[object]) -> None:
+        """Make the backward pass fail if one of `tensors` is written to before it."""
+        for tensor in tensors:
+            if isinstance(tensor, Tensor):
+                writes = tensor._writes
+                if writes is None:
+                    writes = tensor._writes = [0]
+                self.saved.append((writes, writes[0]))
+
+    def __repr__(self) -> str:
+        return "<Backward>"
 
 
 class Size(tuple[int, ...]):
@@ -190,7 +235,7 @@ def native_array(value: Any) -> Array:
     return array.astype(array.dtype.newbyteorder("="))
 
 
-def legacy_array(args: tuple[Any, ...], dtype: dtypes.NumpyDType) -> Array:
+def legacy_array(args: tuple[Any, ...], dtype: NumpyDType) -> Array:
     if len(args) == 1 and isinstance(args[0], Size):
         args = args[0]
     if all(isinstance(size, int | np.integer) for size in args):

@@ -11,9 +11,9 @@ import numpy as np
 
 from pagebind_runtime.compute.quiet import quiet
 
-from .core import Tensor, native_array, wrap
+from .core import Node, Tensor, native_array, wrap
 from .dtypes import Array
-from .graph import Node, OutputGradients, mark_changed, tracks
+from .graph import OutputGradients, mark_changed, tracks
 from .limits import unsupported
 from .mode import state
 

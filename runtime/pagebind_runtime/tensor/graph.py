@@ -2,62 +2,18 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable, Iterable, Sequence
-from operator import is_not
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from .core import Tensor, wrap
-from .dtypes import Array, NumpyDType
+from .core import Edge, Needs as Needs, Node, Tensor, wrap
+from .dtypes import Array
 from .mode import state
 from .region import Region
 
-Needs: TypeAlias = tuple[bool, ...]
 Gradients: TypeAlias = "Sequence[Array | None]"
 Backward: TypeAlias = "Callable[[Array, Needs], Gradients]"
-Edge: TypeAlias = "Node | Tensor | None"
-
-_next_number = itertools.count().__next__
-_ONE_NEEDED = (True,)
-_NONES = itertools.repeat(None)
-
-
-class Node:
-    """One recorded operation. Each edge leads to the node that made an input, or to a leaf tensor."""
-
-    __slots__ = ("backward", "dtype", "edges", "hooks", "needs", "order", "reusable", "saved", "shape")
-
-    def __init__(
-        self,
-        backward: Callable[[Any, Needs], Sequence[Any]],
-        edges: Sequence[Edge],
-        output: Array | None,
-        reusable: bool = False,
-    ) -> None:
-        self.backward: Callable[[Any, Needs], Sequence[Any]] | None = backward
-        self.edges = edges
-        self.needs = _ONE_NEEDED if len(edges) == 1 else tuple(map(is_not, edges, _NONES))
-        self.shape: tuple[int, ...] | None = None if output is None else output.shape
-        self.dtype: NumpyDType | None = None if output is None else output.dtype
-        self.reusable = reusable
-        self.saved: list[tuple[list[int], int]] = []
-        self.hooks: dict[int, Callable[[Tensor], Tensor | None]] | None = None
-        # A node is younger than its inputs, so youngest first is an order for the backward pass.
-        self.order = -_next_number()
-
-    def watch(self, tensors: Iterable[object]) -> None:
-        """Make the backward pass fail if one of `tensors` is written to before it."""
-        for tensor in tensors:
-            if isinstance(tensor, Tensor):
-                writes = tensor._writes
-                if writes is None:
-                    writes = tensor._writes = [0]
-                self.saved.append((writes, writes[0]))
-
-    def __repr__(self) -> str:
-        return "<Backward>"
 
 
 class OutputGradients(dict[int, Any]):

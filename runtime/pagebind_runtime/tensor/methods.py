@@ -6,8 +6,8 @@ import builtins
 from typing import Any
 
 from . import dtypes
-from .core import Tensor
-from .graph import Node, tracks
+from .core import Node, Tensor
+from .graph import tracks
 from .ops import (
     arithmetic,
     conversion,

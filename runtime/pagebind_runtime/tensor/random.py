@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import operator
 import os
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
+from .core import Tensor, wrap
 from .dtypes import CPU, DeviceLike, check_device
-
-if TYPE_CHECKING:
-    from . import Tensor
 
 _WORD = 2**64
 
@@ -39,8 +37,6 @@ class Generator:
 
     def get_state(self) -> Tensor:
         """The position in the stream, as bytes in a tensor that a checkpoint can hold."""
-        from . import wrap
-
         state = self._numpy().bit_generator.state
         words = [self._seed, *divmod(state["state"]["state"], _WORD), *divmod(state["state"]["inc"], _WORD)]
         words += [state["has_uint32"], state["uinteger"]]

@@ -10,6 +10,7 @@ import numpy as np
 
 from pagebind_runtime.compute.quiet import quiet
 
+from ..boundary import converts_arrays
 from ..core import Tensor
 from ..graph import check_inplace, mark_changed, needs_grad
 
@@ -41,8 +42,6 @@ def operation(function: _Function) -> _Function:
 
 @functools.cache
 def _over_arrays(function: Callable[..., Any]) -> Callable[..., Any]:
-    from ..boundary import converts_arrays  # it imports this package
-
     return converts_arrays(function)
 
 

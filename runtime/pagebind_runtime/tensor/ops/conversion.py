@@ -13,6 +13,7 @@ from .. import dtypes
 from ..core import Tensor
 from ..dtypes import Array, DeviceLike, DTypeLike
 from ..graph import mark_changed, record, tracks
+from ..printing import describe
 from .calling import operation
 from .operands import copy_as
 
@@ -203,8 +204,6 @@ def contains(input: Tensor, element: Any) -> bool:
 
 
 def to_text(input: Tensor) -> str:
-    from ..printing import describe
-
     return describe(input)
 
 

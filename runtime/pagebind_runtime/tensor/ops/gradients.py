@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from .. import engine
-from ..core import Tensor, wrap
-from ..graph import Node, tracks
+from ..core import Node, Tensor, wrap
+from ..graph import tracks
 from ..hooks import RemovableHandle
 
 _Tensor = TypeVar("_Tensor", bound=Tensor)

@@ -23,12 +23,10 @@ from pagebind_runtime.tensor import Tensor, dtypes
 
 from ..module.core import Core
 from . import standard
+from .archives import InputArchive, OutputArchive
 from .layers import Configured
 from .standard import MODULE
 from .tensors import DEVICE, DTYPE, FIELD_TENSOR, FUNCTION
-
-if TYPE_CHECKING:
-    from .archives import InputArchive, OutputArchive
 
 M = TypeVar("M")
 
@@ -307,15 +305,11 @@ class Module(Core, Configured, Pointer):
 
     def save(self, archive: OutputArchive) -> None:
         """Writes the parameters and buffers, its children's too, under PyTorch's keys."""
-        from .archives import OutputArchive
-
         self._check()
         convert(OutputArchive, archive, "save: archive")._write_all(self._state())
 
     def load(self, archive: InputArchive) -> None:
         """Reads what `save` wrote. After an error the module is as it was."""
-        from .archives import InputArchive
-
         self._check()
         self._load_state(convert(InputArchive, archive, "load: archive")._cell())
 
