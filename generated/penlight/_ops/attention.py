@@ -5,8 +5,7 @@ from __future__ import annotations
 
 from pagebind_runtime.tensor.arguments import TensorOrArray
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
-
-from .._routines import attention as attention_routines, multihead as multihead_routines
+from pagebind_runtime.torch.routines import attention as attention_routines, multihead as multihead_routines
 
 
 @converts_arrays

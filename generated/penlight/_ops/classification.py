@@ -5,8 +5,7 @@ from __future__ import annotations
 
 from pagebind_runtime.tensor.arguments import Sizes, TensorOrArray, legacy_reduction, not_a_choice
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
-
-from .._routines import class_losses as class_losses_routines, ctc as ctc_routines
+from pagebind_runtime.torch.routines import class_losses as class_losses_routines, ctc as ctc_routines
 
 
 def nll_loss(

@@ -5,8 +5,7 @@ from __future__ import annotations
 
 from pagebind_runtime.tensor.arguments import Sizes, TensorOrArray
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
-
-from .._routines import convolution as convolution_routines, patches as patches_routines
+from pagebind_runtime.torch.routines import convolution as convolution_routines, patches as patches_routines
 
 
 @converts_arrays

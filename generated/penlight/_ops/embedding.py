@@ -5,8 +5,7 @@ from __future__ import annotations
 
 from pagebind_runtime.tensor.arguments import TensorOrArray, not_a_choice
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
-
-from .._routines import embedding as embedding_routines
+from pagebind_runtime.torch.routines import embedding as embedding_routines
 
 
 @converts_arrays

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 
 from pagebind_runtime.tensor.arguments import TensorOrArray
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
-
-from .._routines import (
+from pagebind_runtime.torch.routines import (
     plane_norm as plane_norm_routines,
     response_norm as response_norm_routines,
     row_norm as row_norm_routines,

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 
 from pagebind_runtime.tensor.arguments import TensorOrArray
 from pagebind_runtime.tensor.boundary import TensorLike
-
-from .._routines import padding as padding_routines
+from pagebind_runtime.torch.routines import padding as padding_routines
 
 
 def pad(

@@ -10,8 +10,7 @@ from pagebind_runtime.compute.kernels import load
 from pagebind_runtime.tensor.arguments import Sizes, TensorOrArray, expand_sizes
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
 from pagebind_runtime.tensor.formula import Backward, Kernel, formula
-
-from .._routines import pooling as pooling_routines
+from pagebind_runtime.torch.routines import pooling as pooling_routines
 
 _kernels = load(__package__, "pooling_formulas")
 

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 
 from pagebind_runtime.tensor.arguments import Sizes, TensorOrArray, not_a_choice
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
-
-from .._routines import grid_sample as grid_sample_routines, resize as resize_routines
+from pagebind_runtime.torch.routines import grid_sample as grid_sample_routines, resize as resize_routines
 
 
 @converts_arrays

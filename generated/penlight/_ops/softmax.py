@@ -5,8 +5,7 @@ from __future__ import annotations
 
 from pagebind_runtime.tensor.arguments import DType, TensorOrArray
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
-
-from .._routines import softmax as softmax_routines
+from pagebind_runtime.torch.routines import softmax as softmax_routines
 
 
 def softmax(

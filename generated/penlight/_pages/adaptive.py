@@ -11,8 +11,8 @@ from pagebind_runtime.torch import pages as cpp
 from pagebind_runtime.torch.module import Core
 from pagebind_runtime.torch.pages.module import Module
 from pagebind_runtime.torch.pages.standard import LongVector
+from pagebind_runtime.torch.routines import adaptive as adaptive_routines
 
-from .._routines import adaptive as adaptive_routines
 from ._common import ASMoutput
 from .container import ModuleListImpl, SequentialImpl
 from .linear import LinearImpl

@@ -11,9 +11,9 @@ from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays, convert
 from pagebind_runtime.torch import pages as cpp
 from pagebind_runtime.torch.module import Core
 from pagebind_runtime.torch.pages.module import Module
+from pagebind_runtime.torch.routines import multihead as multihead_routines
 
 from .._ops import attention as attention_ops
-from .._routines import multihead as multihead_routines
 from ._common import T_TensorTensor_T
 from .linear import LinearImpl
 

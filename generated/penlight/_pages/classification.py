@@ -11,9 +11,9 @@ from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays, like_in
 from pagebind_runtime.torch import namespace as tensors, pages as cpp
 from pagebind_runtime.torch.module import Core
 from pagebind_runtime.torch.pages.module import Module
+from pagebind_runtime.torch.routines import weight_text as weight_text_routines
 
 from .._ops import classification as classification_ops
-from .._routines import weight_text as weight_text_routines
 from ._common import LossReduction, kMean, kNone, kSum
 
 

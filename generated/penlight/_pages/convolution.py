@@ -12,9 +12,9 @@ from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays, convert
 from pagebind_runtime.torch import pages as cpp
 from pagebind_runtime.torch.module import Core
 from pagebind_runtime.torch.pages.module import Module
+from pagebind_runtime.torch.routines import affine as affine_routines, convolution as convolution_routines
 
 from .._ops import convolution as convolution_ops
-from .._routines import affine as affine_routines, convolution as convolution_routines
 from ._common import Conv1dPadding, Conv2dPadding, Conv3dPadding, ConvPaddingMode, LongArrayRefOptional
 
 

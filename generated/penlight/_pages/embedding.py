@@ -11,9 +11,9 @@ from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays, convert
 from pagebind_runtime.torch import pages as cpp
 from pagebind_runtime.torch.module import Core
 from pagebind_runtime.torch.pages.module import Module
+from pagebind_runtime.torch.routines import embedding as embedding_routines
 
 from .._ops import embedding as embedding_ops
-from .._routines import embedding as embedding_routines
 from ._common import DoubleOptional, EmbeddingBagMode, LongOptional
 
 

@@ -11,9 +11,9 @@ from pagebind_runtime.tensor.boundary import TensorLike
 from pagebind_runtime.torch import pages as cpp
 from pagebind_runtime.torch.module import Core
 from pagebind_runtime.torch.pages.module import Module
+from pagebind_runtime.torch.routines import affine as affine_routines
 
 from .._ops import linear as linear_ops
-from .._routines import affine as affine_routines
 
 
 class LinearOptions(cpp.Options):

@@ -21,9 +21,12 @@ from pagebind_runtime.torch import namespace as tensors, pages as cpp
 from pagebind_runtime.torch.module import Core
 from pagebind_runtime.torch.pages.module import Module
 from pagebind_runtime.torch.pages.standard import LongVector
+from pagebind_runtime.torch.routines import (
+    plane_norm as plane_norm_routines,
+    response_norm as response_norm_routines,
+)
 
 from .._ops import normalization as normalization_ops
-from .._routines import plane_norm as plane_norm_routines, response_norm as response_norm_routines
 from ._common import DoubleOptional
 
 

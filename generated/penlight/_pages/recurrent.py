@@ -13,8 +13,9 @@ from pagebind_runtime.torch.module import Core
 from pagebind_runtime.torch.pages.module import Module
 from pagebind_runtime.torch.pages.packed import PackedSequence
 from pagebind_runtime.torch.pages.standard import TensorVector
+from pagebind_runtime.torch.routines import recurrent as recurrent_routines
 
-from .._routines import recurrent as recurrent_routines
+from .._ops import activation as activation_ops, gates as gates_ops
 from ._common import (
     RNNBaseMode,
     RNNNonlinearity,
@@ -124,6 +125,11 @@ class RNNImplBase(RNNImplCloneable):
             options.batch_first,
             options.dropout if self._training else 0.0,
             options.bidirectional,
+            tanh=activation_ops.tanh,
+            relu=activation_ops.relu,
+            gru_state=gates_ops.gru_state,
+            lstm_cell_state=gates_ops.lstm_cell_state,
+            lstm_hidden_state=gates_ops.lstm_hidden_state,
         )
 
     def reset_parameters(self) -> None:
@@ -164,6 +170,11 @@ class RNNImplBase(RNNImplCloneable):
             options.batch_first,
             options.dropout if self._training else 0.0,
             options.bidirectional,
+            tanh=activation_ops.tanh,
+            relu=activation_ops.relu,
+            gru_state=gates_ops.gru_state,
+            lstm_cell_state=gates_ops.lstm_cell_state,
+            lstm_hidden_state=gates_ops.lstm_hidden_state,
         )
 
     def _derive(self) -> dict[str, Any]:
@@ -315,6 +326,11 @@ class LSTMImplBase(LSTMImplCloneable):
             options.batch_first,
             options.dropout if self._training else 0.0,
             options.bidirectional,
+            tanh=activation_ops.tanh,
+            relu=activation_ops.relu,
+            gru_state=gates_ops.gru_state,
+            lstm_cell_state=gates_ops.lstm_cell_state,
+            lstm_hidden_state=gates_ops.lstm_hidden_state,
         )
 
     def reset_parameters(self) -> None:
@@ -355,6 +371,11 @@ class LSTMImplBase(LSTMImplCloneable):
             options.batch_first,
             options.dropout if self._training else 0.0,
             options.bidirectional,
+            tanh=activation_ops.tanh,
+            relu=activation_ops.relu,
+            gru_state=gates_ops.gru_state,
+            lstm_cell_state=gates_ops.lstm_cell_state,
+            lstm_hidden_state=gates_ops.lstm_hidden_state,
         )
 
     def _derive(self) -> dict[str, Any]:
@@ -506,6 +527,11 @@ class GRUImplBase(GRUImplCloneable):
             options.batch_first,
             options.dropout if self._training else 0.0,
             options.bidirectional,
+            tanh=activation_ops.tanh,
+            relu=activation_ops.relu,
+            gru_state=gates_ops.gru_state,
+            lstm_cell_state=gates_ops.lstm_cell_state,
+            lstm_hidden_state=gates_ops.lstm_hidden_state,
         )
 
     def reset_parameters(self) -> None:
@@ -546,6 +572,11 @@ class GRUImplBase(GRUImplCloneable):
             options.batch_first,
             options.dropout if self._training else 0.0,
             options.bidirectional,
+            tanh=activation_ops.tanh,
+            relu=activation_ops.relu,
+            gru_state=gates_ops.gru_state,
+            lstm_cell_state=gates_ops.lstm_cell_state,
+            lstm_hidden_state=gates_ops.lstm_hidden_state,
         )
 
     def _derive(self) -> dict[str, Any]:
@@ -692,7 +723,17 @@ class RNNCellImplBase(RNNCellImplCloneable):
     @converts_arrays
     def _nn_forward(self, input: TensorLike, hx: TensorLike | None = None) -> TensorOrArray:
         options = self._read()
-        return recurrent_routines.run_cell(cpp.nn_view(self), options.nonlinearity, input, hx)
+        return recurrent_routines.run_cell(
+            cpp.nn_view(self),
+            options.nonlinearity,
+            input,
+            hx,
+            tanh=activation_ops.tanh,
+            relu=activation_ops.relu,
+            gru_state=gates_ops.gru_state,
+            lstm_cell_state=gates_ops.lstm_cell_state,
+            lstm_hidden_state=gates_ops.lstm_hidden_state,
+        )
 
     def reset_parameters(self) -> None:
         options = self._read()
@@ -798,7 +839,17 @@ class LSTMCellImplBase(LSTMCellImplCloneable):
         self, input: TensorLike, hx: tuple[TensorLike, TensorLike] | None = None
     ) -> tuple[TensorOrArray, TensorOrArray]:
         self._check()
-        return recurrent_routines.run_cell(cpp.nn_view(self), "lstm", input, hx)
+        return recurrent_routines.run_cell(
+            cpp.nn_view(self),
+            "lstm",
+            input,
+            hx,
+            tanh=activation_ops.tanh,
+            relu=activation_ops.relu,
+            gru_state=gates_ops.gru_state,
+            lstm_cell_state=gates_ops.lstm_cell_state,
+            lstm_hidden_state=gates_ops.lstm_hidden_state,
+        )
 
     def reset_parameters(self) -> None:
         options = self._read()
@@ -906,7 +957,17 @@ class GRUCellImplBase(GRUCellImplCloneable):
     @converts_arrays
     def _nn_forward(self, input: TensorLike, hx: TensorLike | None = None) -> TensorOrArray:
         self._check()
-        return recurrent_routines.run_cell(cpp.nn_view(self), "gru", input, hx)
+        return recurrent_routines.run_cell(
+            cpp.nn_view(self),
+            "gru",
+            input,
+            hx,
+            tanh=activation_ops.tanh,
+            relu=activation_ops.relu,
+            gru_state=gates_ops.gru_state,
+            lstm_cell_state=gates_ops.lstm_cell_state,
+            lstm_hidden_state=gates_ops.lstm_hidden_state,
+        )
 
     def reset_parameters(self) -> None:
         options = self._read()

@@ -12,9 +12,9 @@ from pagebind_runtime.torch import pages as cpp
 from pagebind_runtime.torch.module import Core
 from pagebind_runtime.torch.pages.handles import AnyModule
 from pagebind_runtime.torch.pages.module import Module
+from pagebind_runtime.torch.routines import transformer as transformer_routines
 
 from .._ops import activation as activation_ops
-from .._routines import transformer as transformer_routines
 from ._common import TransformerActivation
 from .attention import MultiheadAttentionImpl
 from .container import ModuleListImpl
@@ -115,7 +115,9 @@ class TransformerEncoderLayerImpl(TransformerEncoderLayerImplCloneable):
         )
         steps = (
             cpp.nn_view(self._modules["linear1"]),
-            transformer_routines.activation_function(options.activation),
+            transformer_routines.activation_function(
+                options.activation, relu=activation_ops.relu, gelu=activation_ops.gelu
+            ),
             cpp.nn_view(self._modules["dropout"]),
             cpp.nn_view(self._modules["linear2"]),
             cpp.nn_view(self._modules["dropout2"]),
@@ -143,7 +145,9 @@ class TransformerEncoderLayerImpl(TransformerEncoderLayerImplCloneable):
         device: Device = None,
         dtype: DType = None,
     ) -> Self:
-        activation = transformer_routines.activation_function(activation)
+        activation = transformer_routines.activation_function(
+            activation, relu=activation_ops.relu, gelu=activation_ops.gelu
+        )
         return cls._with_arguments(
             d_model=d_model,
             nhead=nhead,
@@ -333,7 +337,9 @@ class TransformerDecoderLayerImpl(TransformerDecoderLayerImplCloneable):
         )
         steps = (
             cpp.nn_view(self._modules["linear1"]),
-            transformer_routines.activation_function(options.activation),
+            transformer_routines.activation_function(
+                options.activation, relu=activation_ops.relu, gelu=activation_ops.gelu
+            ),
             cpp.nn_view(self._modules["dropout"]),
             cpp.nn_view(self._modules["linear2"]),
             cpp.nn_view(self._modules["dropout3"]),
@@ -361,7 +367,9 @@ class TransformerDecoderLayerImpl(TransformerDecoderLayerImplCloneable):
         device: Device = None,
         dtype: DType = None,
     ) -> Self:
-        activation = transformer_routines.activation_function(activation)
+        activation = transformer_routines.activation_function(
+            activation, relu=activation_ops.relu, gelu=activation_ops.gelu
+        )
         return cls._with_arguments(
             d_model=d_model,
             nhead=nhead,

@@ -12,8 +12,8 @@ from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
 from pagebind_runtime.tensor.dtypes import check_device
 from pagebind_runtime.torch.containers import ModuleList, Sequential
 from pagebind_runtime.torch.module import Module
+from pagebind_runtime.torch.routines import adaptive as adaptive_routines
 
-from .._routines import adaptive as adaptive_routines
 from ._linear import Linear
 
 

@@ -11,8 +11,8 @@ from pagebind_runtime.tensor.blame import names_bad_arguments
 from pagebind_runtime.tensor.boundary import TensorLike
 from pagebind_runtime.tensor.dtypes import check_device
 from pagebind_runtime.torch.module import Module
+from pagebind_runtime.torch.routines import multihead as multihead_routines
 
-from .._routines import multihead as multihead_routines
 from ._linear import Linear
 
 

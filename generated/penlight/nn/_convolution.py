@@ -21,9 +21,9 @@ from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays
 from pagebind_runtime.tensor.dtypes import check_device
 from pagebind_runtime.torch.module import Module
 from pagebind_runtime.torch.module.bases import _ConvNd, _ConvTransposeNd
+from pagebind_runtime.torch.routines import affine as affine_routines, convolution as convolution_routines
 
 from .._ops import convolution as convolution_ops
-from .._routines import affine as affine_routines, convolution as convolution_routines
 
 
 class Conv1d(_ConvNd):

@@ -11,9 +11,9 @@ from pagebind_runtime.tensor.blame import names_bad_arguments
 from pagebind_runtime.tensor.boundary import TensorLike
 from pagebind_runtime.tensor.dtypes import check_device
 from pagebind_runtime.torch.module import Module
+from pagebind_runtime.torch.routines import embedding as embedding_routines
 
 from .._ops import embedding as embedding_ops
-from .._routines import embedding as embedding_routines
 
 
 class Embedding(Module):

@@ -11,9 +11,9 @@ from pagebind_runtime.tensor.blame import names_bad_arguments
 from pagebind_runtime.tensor.boundary import TensorLike
 from pagebind_runtime.tensor.dtypes import check_device
 from pagebind_runtime.torch.module import Module
+from pagebind_runtime.torch.routines import affine as affine_routines
 
 from .._ops import linear as linear_ops
-from .._routines import affine as affine_routines
 
 
 class Linear(Module):

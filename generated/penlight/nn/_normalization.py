@@ -21,9 +21,12 @@ from pagebind_runtime.tensor.dtypes import check_device
 from pagebind_runtime.torch import namespace as tensors
 from pagebind_runtime.torch.module import Module
 from pagebind_runtime.torch.module.bases import _BatchNorm, _InstanceNorm
+from pagebind_runtime.torch.routines import (
+    plane_norm as plane_norm_routines,
+    response_norm as response_norm_routines,
+)
 
 from .._ops import normalization as normalization_ops
-from .._routines import plane_norm as plane_norm_routines, response_norm as response_norm_routines
 
 
 class BatchNorm1d(_BatchNorm):

@@ -10,9 +10,9 @@ from pagebind_runtime.tensor import Tensor
 from pagebind_runtime.tensor.arguments import Sizes, TensorOrArray, as_sizes, expand_sizes, new_buffer
 from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays, like_inputs
 from pagebind_runtime.torch.module import Module
+from pagebind_runtime.torch.routines import pooling as pooling_routines
 
 from .._ops import pooling as pooling_ops
-from .._routines import pooling as pooling_routines
 
 
 class MaxPool1d(Module):

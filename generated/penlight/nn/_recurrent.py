@@ -11,8 +11,9 @@ from pagebind_runtime.tensor.blame import names_bad_arguments
 from pagebind_runtime.tensor.boundary import TensorLike
 from pagebind_runtime.tensor.dtypes import check_device
 from pagebind_runtime.torch.module.bases import RNNBase, RNNCellBase
+from pagebind_runtime.torch.routines import recurrent as recurrent_routines
 
-from .._routines import recurrent as recurrent_routines
+from .._ops import activation as activation_ops, gates as gates_ops
 
 
 class RNN(RNNBase):
@@ -68,6 +69,11 @@ class RNN(RNNBase):
             self.batch_first,
             self.dropout if self.training else 0.0,
             self.bidirectional,
+            tanh=activation_ops.tanh,
+            relu=activation_ops.relu,
+            gru_state=gates_ops.gru_state,
+            lstm_cell_state=gates_ops.lstm_cell_state,
+            lstm_hidden_state=gates_ops.lstm_hidden_state,
         )
 
     def reset_parameters(self) -> None:
@@ -140,6 +146,11 @@ class LSTM(RNNBase):
             self.batch_first,
             self.dropout if self.training else 0.0,
             self.bidirectional,
+            tanh=activation_ops.tanh,
+            relu=activation_ops.relu,
+            gru_state=gates_ops.gru_state,
+            lstm_cell_state=gates_ops.lstm_cell_state,
+            lstm_hidden_state=gates_ops.lstm_hidden_state,
         )
 
     def reset_parameters(self) -> None:
@@ -208,6 +219,11 @@ class GRU(RNNBase):
             self.batch_first,
             self.dropout if self.training else 0.0,
             self.bidirectional,
+            tanh=activation_ops.tanh,
+            relu=activation_ops.relu,
+            gru_state=gates_ops.gru_state,
+            lstm_cell_state=gates_ops.lstm_cell_state,
+            lstm_hidden_state=gates_ops.lstm_hidden_state,
         )
 
     def reset_parameters(self) -> None:
@@ -256,7 +272,17 @@ class RNNCell(RNNCellBase):
         self.reset_parameters()
 
     def forward(self, input: TensorLike, hx: TensorLike | None = None) -> TensorOrArray:
-        return recurrent_routines.run_cell(self, self.nonlinearity, input, hx)
+        return recurrent_routines.run_cell(
+            self,
+            self.nonlinearity,
+            input,
+            hx,
+            tanh=activation_ops.tanh,
+            relu=activation_ops.relu,
+            gru_state=gates_ops.gru_state,
+            lstm_cell_state=gates_ops.lstm_cell_state,
+            lstm_hidden_state=gates_ops.lstm_hidden_state,
+        )
 
     def reset_parameters(self) -> None:
         recurrent_routines.reset_recurrent(self, self.hidden_size)
@@ -291,7 +317,17 @@ class LSTMCell(RNNCellBase):
     def forward(
         self, input: TensorLike, hx: tuple[TensorLike, TensorLike] | None = None
     ) -> tuple[TensorOrArray, TensorOrArray]:
-        return recurrent_routines.run_cell(self, "lstm", input, hx)
+        return recurrent_routines.run_cell(
+            self,
+            "lstm",
+            input,
+            hx,
+            tanh=activation_ops.tanh,
+            relu=activation_ops.relu,
+            gru_state=gates_ops.gru_state,
+            lstm_cell_state=gates_ops.lstm_cell_state,
+            lstm_hidden_state=gates_ops.lstm_hidden_state,
+        )
 
     def reset_parameters(self) -> None:
         recurrent_routines.reset_recurrent(self, self.hidden_size)
@@ -324,7 +360,17 @@ class GRUCell(RNNCellBase):
         self.reset_parameters()
 
     def forward(self, input: TensorLike, hx: TensorLike | None = None) -> TensorOrArray:
-        return recurrent_routines.run_cell(self, "gru", input, hx)
+        return recurrent_routines.run_cell(
+            self,
+            "gru",
+            input,
+            hx,
+            tanh=activation_ops.tanh,
+            relu=activation_ops.relu,
+            gru_state=gates_ops.gru_state,
+            lstm_cell_state=gates_ops.lstm_cell_state,
+            lstm_hidden_state=gates_ops.lstm_hidden_state,
+        )
 
     def reset_parameters(self) -> None:
         recurrent_routines.reset_recurrent(self, self.hidden_size)

@@ -9,9 +9,9 @@ from typing import Any
 from pagebind_runtime.tensor.arguments import Sizes, TensorOrArray
 from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays
 from pagebind_runtime.torch.module import Module
+from pagebind_runtime.torch.routines import resize as resize_routines
 
 from .._ops import resampling as resampling_ops
-from .._routines import resize as resize_routines
 
 
 class Upsample(Module):

@@ -12,9 +12,9 @@ from pagebind_runtime.tensor.boundary import TensorLike
 from pagebind_runtime.tensor.dtypes import check_device
 from pagebind_runtime.torch.containers import ModuleList
 from pagebind_runtime.torch.module import Core, Module
+from pagebind_runtime.torch.routines import transformer as transformer_routines
 
 from .._ops import activation as activation_ops
-from .._routines import transformer as transformer_routines
 from ._attention import MultiheadAttention
 from ._dropout import Dropout
 from ._linear import Linear
@@ -41,7 +41,9 @@ class TransformerEncoderLayer(Module):
     ) -> None:
         super().__init__()
         check_device(device)
-        activation = transformer_routines.activation_function(activation)
+        activation = transformer_routines.activation_function(
+            activation, relu=activation_ops.relu, gelu=activation_ops.gelu
+        )
         self.d_model = d_model
         self.nhead = nhead
         self.dim_feedforward = dim_feedforward
@@ -81,7 +83,9 @@ class TransformerEncoderLayer(Module):
         )
         steps = (
             self.linear1,
-            transformer_routines.activation_function(self.activation),
+            transformer_routines.activation_function(
+                self.activation, relu=activation_ops.relu, gelu=activation_ops.gelu
+            ),
             self.dropout,
             self.linear2,
             self.dropout2,
@@ -111,7 +115,9 @@ class TransformerDecoderLayer(Module):
     ) -> None:
         super().__init__()
         check_device(device)
-        activation = transformer_routines.activation_function(activation)
+        activation = transformer_routines.activation_function(
+            activation, relu=activation_ops.relu, gelu=activation_ops.gelu
+        )
         self.d_model = d_model
         self.nhead = nhead
         self.dim_feedforward = dim_feedforward
@@ -171,7 +177,9 @@ class TransformerDecoderLayer(Module):
         )
         steps = (
             self.linear1,
-            transformer_routines.activation_function(self.activation),
+            transformer_routines.activation_function(
+                self.activation, relu=activation_ops.relu, gelu=activation_ops.gelu
+            ),
             self.dropout,
             self.linear2,
             self.dropout3,

@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 
 from pagebind_runtime.tensor.dtypes import Array
 from pagebind_runtime.torch.optim import Options, Rule, State
+from pagebind_runtime.torch.routines import lbfgs as lbfgs_routines
 
 from .._ops import optimizer as optimizer_ops
-from .._routines import lbfgs as lbfgs_routines
 
 
 class SGDRule(Rule):

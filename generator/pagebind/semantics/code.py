@@ -32,6 +32,7 @@ _ALLOWED = (
     *(ast.FormattedValue, ast.JoinedStr, ast.comprehension, ast.keyword),
     *(ast.boolop, ast.cmpop, ast.expr_context, ast.operator, ast.unaryop),
 )
+_PARTIAL = "functools.partial"
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,12 @@ class Scope:
 
     def with_locals(self, names: Iterable[str]) -> Scope:
         return Scope({**self.values, **{name: name for name in names}}, self.functions, self.state)
+
+
+def with_keywords(function: str, keywords: Mapping[str, str]) -> str:
+    """The spelling, for `Scope.functions`, of a function that gets these arguments unless a call gives them."""
+    given = "".join(f", {name}={value}" for name, value in keywords.items())
+    return f"{_PARTIAL}({function}{given})" if keywords else function
 
 
 def parse_python(text: str, position: Position) -> ast.Module:
@@ -77,7 +84,13 @@ class _Respeller(ast.NodeTransformer):
         if not (isinstance(node.func, ast.Name) and node.func.id in self._scope.functions):
             return self.generic_visit(node)
         arguments = [self.visit(argument) for argument in node.args]
-        return ast.Call(self._function(node.func.id), arguments, [self.visit(item) for item in node.keywords])
+        function, keywords = self._function(node.func.id), [self.visit(item) for item in node.keywords]
+        if isinstance(function, ast.Call) and ast.unparse(function.func) == _PARTIAL:
+            # Called on the spot, a partial need not be made.
+            given = {item.arg for item in keywords}
+            keywords += (item for item in function.keywords if item.arg not in given)
+            function = function.args[0]
+        return ast.Call(function, arguments, keywords)
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         if node.id in self._scope.values:

@@ -60,7 +60,7 @@ class OperationEntry(Entry):
 
 @dataclass(frozen=True, kw_only=True)
 class TemplateEntry(Entry):
-    """Routines from `templates/python/routines/NAME.py.j2`, with the C units that they call."""
+    """Format 1's list of routines. The runtime's source says all of this, so `provides` is only checked."""
 
     provides: tuple[str, ...]
     kernels: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""Plans `_ops/`, `_routines/` and their C units."""
+"""Plans `_ops/`, and the C units of its formulas."""
 
 from __future__ import annotations
 
@@ -10,30 +10,25 @@ from pagebind.backends.kernels.formulas import FormulaPlan, bind_formula
 from pagebind.backends.torch_api.binding import Binding
 from pagebind.backends.torch_api.functions import CheckPlan, FunctionPlan, Respelling, public_type
 from pagebind.backends.torch_api.parts import Part
-from pagebind.model.diagnostics import Diagnostic, InputError, raise_if_any, suggestion
+from pagebind.model.diagnostics import Diagnostic, InputError, raise_if_any
 from pagebind.model.plan import PlannedFile
 from pagebind.semantics.code import Scope
-from pagebind.semantics.entries import OperationEntry, TemplateEntry
+from pagebind.semantics.entries import OperationEntry
 from pagebind.semantics.unparse import quote, unparse
 
 
 def bind_operations(binding: Binding) -> Part:
-    respelling = Respelling(binding.callables.clashes())
+    respelling = Respelling(binding.callables.faults())
     families: dict[str, list[OperationEntry]] = defaultdict(list)
     for entry in binding.selected.operations.values():
         families[entry.family].append(entry)
     files = [
         PlannedFile(
             "_ops/__init__.py", "torch_api/subpackage.py.j2", {"doc": "Operations, shared by both faces."}
-        ),
-        PlannedFile(
-            "_routines/__init__.py", "torch_api/subpackage.py.j2", {"doc": "What operations are made of."}
-        ),
+        )
     ]
     for family, entries in families.items():
         files += _family(family, entries, binding, respelling)
-    for template in binding.selected.templates.values():
-        files += _template(template, binding, respelling)
     raise_if_any(respelling.faults)
     return Part(tuple(files))
 
@@ -140,26 +135,3 @@ def _choice_checks(entry: OperationEntry) -> Iterator[CheckPlan]:
             choices = unparse(ast.Tuple([ast.Constant(choice) for choice in parameter.annotation.choices]))
             message = f"not_a_choice({quote(parameter.name)}, {parameter.name}, {choices})"
             yield CheckPlan(f"{parameter.name} not in {choices}", "ValueError", message)
-
-
-def _template(entry: TemplateEntry, binding: Binding, respelling: Respelling) -> Iterator[PlannedFile]:
-    known = {*binding.semantics.operations, *binding.callables.routines}
-    respelling.faults += (
-        Diagnostic(
-            entry.position, f"{entry.name} uses {name!r}, which no entry defines{suggestion(name, known)}"
-        )
-        for name in set(entry.uses) - known
-    )
-    imports = [binding.callables.import_of(name) for name in entry.uses if name in known]
-    files = [
-        PlannedFile(
-            f"_routines/{entry.name}.py", f"kernels/routines/{entry.name}.py.j2", {"imports": imports}
-        )
-    ]
-    files += (PlannedFile(f"_c/{unit}.c", f"kernels/c/{unit}.c.j2") for unit in entry.kernels)
-    respelling.faults += (
-        Diagnostic(entry.position, f"there is no template {file.template}")
-        for file in files
-        if file.template not in binding.templates
-    )
-    yield from files

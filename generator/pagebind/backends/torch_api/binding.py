@@ -20,7 +20,7 @@ class Binding:
     semantics: Semantics
     """Every entry."""
     selected: Semantics
-    """The entries to emit: modules that have a page, with the operations and templates that go with them."""
+    """The entries to emit: modules that have a page, with the operations that go with them."""
     pages: Mapping[str, Class]
     """The page of each selected module, by the name of its entry."""
     templates: frozenset[str]

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from pagebind.model.diagnostics import Diagnostic
+from pagebind.backends.torch_api.runtime_source import ROUTINES, Routine, routines
+from pagebind.model.diagnostics import Diagnostic, suggestion
 from pagebind.model.plan import Import
+from pagebind.semantics.code import with_keywords
 from pagebind.semantics.entries import Semantics
 
 _BUILTINS = (
@@ -24,38 +25,53 @@ class Callables:
 
     semantics: Semantics
 
-    @cached_property
-    def routines(self) -> Mapping[str, str]:
-        """The template that provides each routine."""
-        return {name: entry.name for entry in self.semantics.templates.values() for name in entry.provides}
-
     def functions(self, inside: str = "") -> dict[str, str]:
         """Each callable's spelling. In the file of the family `inside`, its own operations are bare names."""
+        operations = {
+            name: name if entry.family == inside else f"{entry.family}_ops.{name}"
+            for name, entry in self.semantics.operations.items()
+        }
         spellings = {name: name for name in (*_BUILTINS, *_HELPERS)}
-        spellings |= {name: f"{template}_routines.{name}" for name, template in self.routines.items()}
-        for name, entry in self.semantics.operations.items():
-            spellings[name] = name if entry.family == inside else f"{entry.family}_ops.{name}"
-        return spellings
+        for routine in routines():
+            handed = {name: operations[name] for name in routine.operations if name in operations}
+            spellings[routine.name] = with_keywords(f"{routine.module}_routines.{routine.name}", handed)
+        return spellings | operations
 
     @cached_property
     def imports(self) -> tuple[Import, ...]:
         families = sorted({entry.family for entry in self.semantics.operations.values()})
+        modules = sorted({routine.module for routine in routines()})
         return (
             *(Import(".._ops", family, f"{family}_ops") for family in families),
-            *(Import(".._routines", name, f"{name}_routines") for name in self.semantics.templates),
+            *(Import(ROUTINES, module, f"{module}_routines") for module in modules),
         )
 
-    def import_of(self, name: str) -> Import:
-        """The direct import of one operation or routine."""
-        if entry := self.semantics.operations.get(name):
-            return Import(f".._ops.{entry.family}", name)
-        return Import(f".._routines.{self.routines[name]}", name)
-
-    def clashes(self) -> list[Diagnostic]:
-        """Operations and routines share one namespace."""
-        return [
-            Diagnostic(entry.position, f"the routine {name} has the name of another routine or operation")
+    def faults(self) -> list[Diagnostic]:
+        """Names that are taken twice, as operations and routines share one namespace, or that nothing has."""
+        operations = self.semantics.operations
+        faults = []
+        first: dict[str, Routine] = {}
+        for routine in routines():
+            if (other := first.setdefault(routine.name, routine)) is not routine:
+                message = f"the routine {routine.name} is already defined at {other.position}"
+                faults.append(Diagnostic(routine.position, message))
+            if entry := operations.get(routine.name):
+                message = (
+                    f"the operation {entry.name} has the name of a routine in {ROUTINES}.{routine.module}"
+                )
+                faults.append(Diagnostic(entry.position, message))
+            faults += (
+                Diagnostic(
+                    routine.position,
+                    f"{routine.name} takes the operation {name!r}, which no entry defines{suggestion(name, operations)}",
+                )
+                for name in routine.operations
+                if name not in operations
+            )
+        faults += (
+            Diagnostic(entry.position, f"no module of {ROUTINES} defines {name}{suggestion(name, first)}")
             for entry in self.semantics.templates.values()
             for name in entry.provides
-            if name in self.semantics.operations or self.routines[name] != entry.name
-        ]
+            if name not in first
+        )
+        return faults

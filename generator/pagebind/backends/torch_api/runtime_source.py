@@ -1,4 +1,4 @@
-"""The runtime's public names and the members of its classes, read from its source.
+"""The runtime's public names, its routines and the members of its classes, read from its source.
 
 Importing the runtime would need its compiled extension, which a fresh checkout builds only after binding.
 """
@@ -9,13 +9,46 @@ import ast
 import functools
 import importlib.util
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import pagebind_runtime
+from pagebind.model.diagnostics import Position
 
 Members = frozenset[str]
 
+ROUTINES = "pagebind_runtime.torch.routines"
+
 _ROOT = Path(pagebind_runtime.__file__).parent
+
+
+@dataclass(frozen=True)
+class Routine:
+    """A public function or class of a module in `torch/routines/`."""
+
+    name: str
+    module: str
+    operations: tuple[str, ...]
+    """Its keyword-only parameters of the type `Operation`, each named after the operation to pass."""
+    position: Position
+
+
+@functools.cache
+def routines() -> tuple[Routine, ...]:
+    # By module and name, so that a function counts once however many overloads come before it.
+    found = {}
+    for path in sorted(_ROOT.joinpath(*ROUTINES.split(".")[1:]).glob("[a-z]*.py")):
+        for item in ast.parse(path.read_bytes(), path).body:
+            if isinstance(item, ast.FunctionDef | ast.ClassDef) and not item.name.startswith("_"):
+                keywords = item.args.kwonlyargs if isinstance(item, ast.FunctionDef) else []
+                operations = tuple(keyword.arg for keyword in keywords if _is_operation(keyword.annotation))
+                position = Position(str(path), item.lineno)
+                found[path, item.name] = Routine(item.name, path.stem, operations, position)
+    return tuple(found.values())
+
+
+def _is_operation(annotation: ast.expr | None) -> bool:
+    return isinstance(annotation, ast.Name) and annotation.id == "Operation"
 
 
 def javacpp(name: str) -> Members:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from pagebind.backends.torch_api.callables import Callables
+from pagebind.backends.torch_api.runtime_source import routines
 from pagebind.model.api import Api, Class
 from pagebind.semantics.entries import ModuleEntry, Semantics
 
@@ -47,12 +47,11 @@ def select(semantics: Semantics, api: Api, pages: Mapping[str, Class], *, everyt
     return replace(
         semantics,
         operations={name: entry for name, entry in semantics.operations.items() if name in reached},
-        templates={name: entry for name, entry in semantics.templates.items() if reached & {*entry.provides}},
     )
 
 
 def _reachable(semantics: Semantics, roots: Iterable[str]) -> set[str]:
-    routines = Callables(semantics).routines
+    handed = {routine.name: routine.operations for routine in routines()}
     reached: set[str] = set()
     pending = list(roots)
     while pending:
@@ -61,6 +60,5 @@ def _reachable(semantics: Semantics, roots: Iterable[str]) -> set[str]:
         reached.add(name)
         if name in semantics.operations:
             pending += (called for code in semantics.operations[name].code() for called in code.names)
-        elif name in routines:
-            pending += semantics.templates[routines[name]].uses
+        pending += handed.get(name, ())
     return reached

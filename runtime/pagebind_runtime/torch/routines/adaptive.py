@@ -1,0 +1,71 @@
+"""Softmax in two levels: frequent classes and clusters in a head, rare classes in each cluster's tail."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pagebind_runtime.tensor import Tensor, wrap
+from pagebind_runtime.tensor.autograd import no_grad
+from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.tensor.operands import array_of, integers
+from pagebind_runtime.torch import namespace as tensors
+
+from .softmax import normalize_exponentials
+
+
+class ASMoutput(NamedTuple):
+    """The log-probability of each target, and their negated mean."""
+
+    output: Any
+    loss: Any
+
+
+def adaptive_loss(input: Tensor, target: Tensor, head: Any, tail: Any, cutoffs: Sequence[int]) -> ASMoutput:
+    classes = integers(target, "target").reshape(target._data.shape)
+    if classes.ndim > 1 or array_of(input, "input").shape[:-1] != classes.shape or not input.dim():
+        raise RuntimeError(
+            f"target must hold one class for each row of input, got {list(classes.shape)} and {list(input.shape)}"
+        )
+    if classes.size and not 0 <= classes.min() <= classes.max() < cutoffs[-1]:
+        raise RuntimeError(
+            f"target must be from 0 to {cutoffs[-1] - 1}, got {classes.min()} to {classes.max()}"
+        )
+    rows, classes = input.reshape(classes.size, input.size(-1)), classes.ravel()
+    clusters = np.searchsorted(cutoffs, classes, side="right")
+    output = _chosen(head(rows), np.where(clusters, cutoffs[0] + clusters - 1, classes))
+    for cluster, projection in enumerate(tail, 1):
+        if (members := np.flatnonzero(clusters == cluster)).size:
+            within = _chosen(projection(rows[wrap(members)]), classes[members] - cutoffs[cluster - 1])
+            output = output.index_add(0, wrap(members), within)
+    return ASMoutput(output.reshape(target.shape), -output.mean())
+
+
+def adaptive_log_prob(input: Tensor, head_output: Tensor, tail: Any, shortlist: int) -> Tensor:
+    head = _log_softmax(head_output, -1)
+    parts = (
+        _log_softmax(projection(input), -1) + head[..., column, None]
+        for column, projection in enumerate(tail, shortlist)
+    )
+    return tensors.cat([head[..., :shortlist], *parts], -1)
+
+
+def adaptive_predict(input: Tensor, head: Any, tail: Any, shortlist: int) -> Tensor:
+    """Only a row whose best entry in the head is a cluster needs the tails."""
+    with no_grad():
+        scores: Tensor = head(input)
+        best = scores.argmax(1)
+        if (unsure := best >= shortlist).any():
+            best[unsure] = adaptive_log_prob(input[unsure], scores[unsure], tail, shortlist).argmax(1)
+    return best
+
+
+def _chosen(scores: Tensor, columns: Array) -> Tensor:
+    return _log_softmax(scores, 1).gather(1, wrap(columns[:, None])).squeeze(1)
+
+
+def _log_softmax(scores: Tensor, dim: int) -> Tensor:
+    log_probabilities: Tensor = normalize_exponentials("log_softmax", scores, dim)
+    return log_probabilities

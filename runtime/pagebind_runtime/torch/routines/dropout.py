@@ -1,0 +1,56 @@
+"""Every dropout: of elements or of whole channels, to zero or to SELU's floor."""
+
+from __future__ import annotations
+
+import math
+
+from pagebind_runtime.compute.kernels import dense, empty, load_own
+from pagebind_runtime.tensor import Tensor
+from pagebind_runtime.tensor.autograd import Gradients, Needs, check_inplace, record, record_inplace
+from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.tensor.operands import array_of, reals
+from pagebind_runtime.tensor.random import stream
+
+_kernels = load_own("dropout")
+_SELU_FLOOR = -1.7580993408473766
+
+
+def drop(
+    input: Tensor, p: float, training: bool, inplace: bool, *, leading: int | None = None, alpha: bool = False
+) -> Tensor:
+    """One draw for each index into the first `leading` dimensions, by default all of them."""
+    if not 0 <= p <= 1:
+        raise ValueError(f"the dropout probability must be between 0 and 1, got {p}")
+    if not training or p == 0 or not array_of(input, "input").size:
+        return input
+    x = reals(input)
+    if leading is not None and x.ndim < leading:
+        raise RuntimeError(f"dropping channels needs at least {leading} dimensions, got {x.ndim}")
+    if inplace:
+        check_inplace(input)
+    width = 1 if leading is None else math.prod(x.shape[leading:])
+    seed = int(stream().integers(2**63))
+    scale, kept_shift, dropped_value = (
+        _alpha_terms(p) if alpha and p < 1 else (1 / (1 - p) if p < 1 else 0.0, 0.0, 0.0)
+    )
+
+    def run(values: Array, *shifts: float) -> Array:
+        output = empty(values.shape, values.dtype)
+        _kernels.drop(values.size // width, width + 2, dense(values), output, seed, p, scale, *shifts, width)
+        return output
+
+    def backward(grad: Array, needs: Needs) -> Gradients:
+        return (run(grad, 0.0, 0.0),)
+
+    output = run(x, kept_shift, dropped_value)
+    if not inplace:
+        return record(output, (input,), backward)
+    input._data[...] = output
+    return record_inplace(input, (input,), backward)
+
+
+def _alpha_terms(p: float) -> tuple[float, float, float]:
+    """The scale and shifts that keep a mean of 0 and a variance of 1."""
+    scale = 1 / math.sqrt((_SELU_FLOOR**2 * p + 1) * (1 - p))
+    shift = -scale * _SELU_FLOOR * p
+    return scale, shift, scale * _SELU_FLOOR + shift
