@@ -7,8 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pagebind_runtime.tensor.dtypes import Array
-
+from . import Array
 from .kernels import load_own
 
 _contract = load_own("contraction").contract

@@ -10,8 +10,7 @@ import functools
 
 import numpy as np
 
-from pagebind_runtime.tensor.dtypes import Array
-
+from . import Array
 from .contraction import Axis, Contraction
 from .kernels import dense, empty
 from .quiet import quiet
