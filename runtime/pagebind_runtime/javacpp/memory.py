@@ -6,14 +6,15 @@ A pointer never holds a bare address. It holds a `Block` and an index, so that e
 from __future__ import annotations
 
 import ctypes
+import mmap
 import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 WORD = 8
 MAX_OBJECTS = 1 << 20
+_ALIGNMENT = 64  # that of the widest vector type
+_LARGE = 1 << 20  # from here on, pages are left untouched until they are used
 
 
 class Block:
@@ -88,12 +89,15 @@ NULL.close()
 
 
 def allocate_bytes(size: int) -> tuple[memoryview, int]:
-    """Zeroed, word-aligned bytes and their address."""
+    """Zeroed, aligned bytes and their address. A spare zero follows them, which ends a C string."""
+    padded = size + _ALIGNMENT
     try:
-        words = np.zeros(-(-size // WORD) or 1, np.int64)
-    except ValueError:
+        storage = bytearray(padded) if size < _LARGE else mmap.mmap(-1, padded, mmap.MAP_PRIVATE)
+    except (OSError, OverflowError):
         raise MemoryError(f"cannot allocate {size} bytes") from None
-    return words.data.cast("B")[:size], words.ctypes.data
+    address = ctypes.addressof(ctypes.c_char.from_buffer(storage))
+    skipped = -address % _ALIGNMENT
+    return memoryview(storage)[skipped : skipped + size], address + skipped
 
 
 def check_size(size: int, limit: int | None = MAX_OBJECTS) -> int:

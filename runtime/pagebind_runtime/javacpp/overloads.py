@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from .memory import Block
-
-if TYPE_CHECKING:
-    from .pointer import Pointer
 
 EXACT, CONVERTED, CAST = 0, 1, 2
 
@@ -35,7 +32,35 @@ class Converter(Protocol):
         """What a method that returns this type by reference gives: a live view of `cell`."""
 
 
-Type: TypeAlias = "Converter | type[Pointer]"
+class OwnType:
+    """A class that is the `Converter` of its instances."""
+
+    __slots__ = ()
+
+    @classmethod
+    def _label(cls) -> str:
+        return cls.__name__
+
+    @classmethod
+    def _plain(cls, value: Any) -> Any:
+        if not isinstance(value, cls):
+            raise expected(f"a {cls.__name__}", value)
+        return value
+
+    @classmethod
+    def _cost(cls, value: Any) -> int:
+        return EXACT if isinstance(value, cls) else CONVERTED
+
+    @classmethod
+    def _wrap(cls, plain: Any) -> Any:
+        return plain
+
+    @classmethod
+    def _reference(cls, cell: Block) -> Any:
+        return cls._wrap(cell.cells[0])
+
+
+Type: TypeAlias = Converter | type[OwnType]
 
 
 class ChoiceError(TypeError, ValueError):

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self, TypeVar, overload
 
 from .memory import NULL, Block, check_size
-from .overloads import CAST, CONVERTED, EXACT, CastError, Overload, convert, describe, expected, resolve
+from .overloads import CAST, CastError, Overload, OwnType, convert, describe, expected, resolve
 from .scalars import LONG, PlainType
 
 P = TypeVar("P", bound="Pointer")
@@ -35,7 +35,7 @@ class CastFrom(PlainType):
 ALLOCATOR = Overload("array", size=LONG)
 
 
-class Pointer:
+class Pointer(OwnType):
     """A position in an allocation. `Pointer()` is null, and `Pointer(p)` is an alias of `p`."""
 
     __slots__ = ("__weakref__", "_block", "_capacity", "_limit", "_position", "_start")
@@ -144,30 +144,6 @@ class Pointer:
         if block.raw is None:
             raise TypeError(f"a {block.kind.__name__} holds Python objects, and has no raw bytes")
         return block.raw[span.start * block.stride : span.stop * block.stride]
-
-    # A Pointer class is the type of its instances: see `overloads.Converter`.
-
-    @classmethod
-    def _label(cls) -> str:
-        return cls.__name__
-
-    @classmethod
-    def _plain(cls, value: Any) -> Any:
-        if not isinstance(value, cls):
-            raise expected(f"a {cls.__name__}", value)
-        return value
-
-    @classmethod
-    def _cost(cls, value: Any) -> int:
-        return EXACT if isinstance(value, cls) else CONVERTED
-
-    @classmethod
-    def _wrap(cls, plain: Any) -> Any:
-        return plain
-
-    @classmethod
-    def _reference(cls, cell: Block) -> Any:
-        return cls._wrap(cell.cells[0])
 
     # JavaCPP's members.
 

@@ -3,21 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, ClassVar, Generic, Self, TypeVar, overload
-
-import numpy as np
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, overload
 
 from .memory import NULL, Block, Cells, allocate_bytes, check_size
 from .overloads import CONVERTED, EXACT, Type, convert, expected
 from .pointer import CastFrom, Pointer
-from .scalars import BOOLEAN, BYTE, DOUBLE, FLOAT, INT, LONG, SHORT, PlainType, Scalar, is_integer
+from .scalars import BOOLEAN, BYTE, DOUBLE, FLOAT, INT, LONG, SHORT, PlainType, Scalar, is_integer, is_numpy
 
 T = TypeVar("T")
 
 
+class Array(Protocol):
+    """A NumPy array, to a type checker that may not have NumPy."""
+
+    @property
+    def __array_interface__(self) -> Any: ...
+    @property
+    def flags(self) -> Any: ...
+    def __len__(self) -> int: ...
+
+
 def items_of(value: Any) -> list[Any] | None:
     """The items of a list, tuple, array, vector or pointer to numbers; None for anything else."""
-    if isinstance(value, np.ndarray):
+    if is_numpy(value, "ndarray"):
         return value.tolist() if value.ndim else None
     if isinstance(value, (str, bytes, BytePointer, dict, set, frozenset, type)):
         return None
@@ -86,10 +94,10 @@ class Primitive(Pointer, Generic[T]):
     @overload
     def get(self, i: int = 0) -> T: ...
     @overload
-    def get(self, i: list[T] | np.ndarray[Any, Any]) -> Self: ...
+    def get(self, i: list[T] | Array) -> Self: ...
     def get(self, i: Any = 0) -> Any:
         """The element `i` after the position. Given a list or an array, fills it instead."""
-        if isinstance(i, (list, np.ndarray)):
+        if isinstance(i, list) or is_numpy(i, "ndarray"):
             first = self._index(0, len(i))
             i[:] = [self._block.cells[index] for index in range(first, first + len(i))]
             return self
@@ -170,7 +178,7 @@ class DoublePointer(Primitive[float]):
 
 
 def _signed(data: bytes) -> list[int]:
-    return np.frombuffer(data, np.int8).tolist()  # type: ignore[no-any-return]
+    return memoryview(data).cast("b").tolist()
 
 
 class BytePointer(Primitive[int]):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import struct
+import sys
 from typing import Any
-
-import numpy as np
 
 from .memory import Block
 from .overloads import CONVERTED, EXACT, expected
@@ -38,16 +38,21 @@ class Scalar(PlainType):
     def __init__(self, label: str, code: str) -> None:
         super().__init__(label)
         self.code = code
-        self.size = np.dtype(code).itemsize
+        self.size = struct.calcsize(code)
+
+
+def is_numpy(value: object, name: str) -> bool:
+    """Whether `value` is of NumPy's type `name`. None is, in a program that has not imported NumPy."""
+    return isinstance(value, getattr(sys.modules.get("numpy"), name, ()))
 
 
 def is_integer(value: object) -> bool:
-    return isinstance(value, (int, np.integer)) and not isinstance(value, bool)
+    return type(value) is not bool if isinstance(value, int) else is_numpy(value, "integer")
 
 
 class _Boolean(Scalar):
     def _plain(self, value: Any) -> bool:
-        if not isinstance(value, (bool, np.bool_)):
+        if not (isinstance(value, bool) or is_numpy(value, "bool_")):
             raise expected("True or False", value)
         return bool(value)
 
@@ -67,7 +72,7 @@ class _Integer(Scalar):
 
 class _Real(Scalar):
     def _plain(self, value: Any) -> float:
-        if not (isinstance(value, (float, np.floating)) or is_integer(value)):
+        if not (isinstance(value, float) or is_integer(value) or is_numpy(value, "floating")):
             raise expected("a number", value)
         try:
             return float(value)
