@@ -61,8 +61,28 @@ def to_bytes(state: Any) -> bytes:
     structure = _encode(state, (), arrays)
     # A plain state dict needs no structure, and so stays readable after another tool adds or removes tensors.
     is_flat = structure == {"dict": [[name, {"tensor": name}] for name in arrays]}
-    layout = {"order": list(arrays)} if is_flat else {"structure": structure}
-    return serialize(arrays, {"format": "pt", _METADATA_KEY: json.dumps({"format": FORMAT, **layout})})
+    layout: dict[str, Any] = {"order": list(arrays)} if is_flat else {"structure": structure}
+    layout |= {"tied": tied} if (tied := _tied(arrays)) else {}
+    dense = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    return serialize(dense, {"format": "pt", _METADATA_KEY: json.dumps({"format": FORMAT, **layout})})
+
+
+def _tied(arrays: Mapping[str, Array]) -> list[list[str]]:
+    """The groups of names that show the very same memory."""
+    names: dict[object, list[str]] = {}
+    for name, array in arrays.items():
+        if array.size:
+            names.setdefault((array.ctypes.data, array.shape, array.strides, array.dtype), []).append(name)
+    return [group for group in names.values() if len(group) > 1]
+
+
+def _tie(names: list[str], tensors: dict[str, Tensor]) -> None:
+    """Another tool may have changed or removed some of them since."""
+    present = [name for name in names if name in tensors]
+    for name in present[1:]:
+        first, other = tensors[present[0]], tensors[name]
+        if first.dtype == other.dtype and np.array_equal(first._data, other._data, equal_nan=True):
+            tensors[name] = first.detach()
 
 
 def from_bytes(data: bytes, name: str = "the data") -> Any:
@@ -86,6 +106,8 @@ def from_bytes(data: bytes, name: str = "the data") -> Any:
                 f"cannot load {name}: it has format {layout['format']!r}, and this version of penlight reads "
                 f"format {FORMAT}; upgrade penlight"
             )
+        for names in layout.get("tied", ()):
+            _tie(names, tensors)
         if "structure" in layout:
             return _decode(layout["structure"], tensors)
         return {key: tensors[key] for key in layout["order"] if key in tensors} | tensors
@@ -103,9 +125,7 @@ def _encode(value: Any, path: tuple[str, ...], arrays: dict[str, Array]) -> Any:
         name = ".".join(path) if path else "tensor"
         while name in arrays or name == "__metadata__":
             name += "'"
-        arrays[name] = np.asarray(
-            value._data if isinstance(value, Tensor) else native_array(value), order="C"
-        )
+        arrays[name] = value._data if isinstance(value, Tensor) else native_array(value)
         return {"tensor": name}
     if isinstance(value, Mapping) and all(key is None or isinstance(key, int | float | str) for key in value):
         return {"dict": [[key, _encode(item, (*path, str(key)), arrays)] for key, item in value.items()]}

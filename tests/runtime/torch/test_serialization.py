@@ -31,7 +31,8 @@ def test_a_state_dict_is_plain_safetensors_in_order(path):
     for key, array in load_file(path).items():
         np.testing.assert_array_equal(array, pl.as_tensor(state[key]).numpy(), strict=True)
         np.testing.assert_array_equal(loaded[key].numpy(), array, strict=True)
-        loaded[key].zero_()
+    for tensor in loaded.values():
+        tensor.zero_()
 
 
 def test_nested_state_keeps_its_types():
@@ -117,3 +118,10 @@ def test_saving_follows_a_link_and_keeps_permissions(path):
     link.symlink_to(path)
     pl.save({"a": 1}, link)
     assert link.is_symlink() and pl.load(path) == {"a": 1} and path.stat().st_mode & 0o777 == 0o600
+
+
+def test_tied_tensors_load_as_one_memory_and_equal_ones_do_not():
+    weight = pl.ones(2)
+    loaded = from_bytes(to_bytes({"a": weight, "b": weight.data, "equal": pl.ones(2)}))
+    loaded["a"].add_(1)
+    assert [tensor.tolist() for tensor in loaded.values()] == [[2, 2], [2, 2], [1, 1]]

@@ -151,3 +151,12 @@ def test_samplers_and_splits_cover_what_they_should():
 
 def test_there_is_no_gpu():
     assert pl.device("cuda" if cuda.is_available() else "cpu") == pl.zeros(1).device
+
+
+def test_a_batch_keeps_its_samples_containers():
+    class Sample(dict):
+        pass
+
+    batch = data.default_collate([Sample(x=collections.deque([n]), y=(n,)) for n in (1, 2)])
+    assert (type(batch), type(batch["x"]), type(batch["y"])) == (Sample, collections.deque, list)
+    assert batch["x"][0].tolist() == [1, 2]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import copy
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, MutableSequence, Sequence
 from typing import Any, Generic, cast
 
 import numpy as np
@@ -27,7 +28,7 @@ def default_collate(batch: Sequence[Any]) -> Any:
     if isinstance(first, int | float | np.generic):
         return wrap(native_array(batch))
     if isinstance(first, Mapping):
-        return {key: default_collate([sample[key] for sample in batch]) for key in first}
+        return _like(first, {key: default_collate([sample[key] for sample in batch]) for key in first})
     if not isinstance(first, Sequence):
         raise TypeError(
             f"a sample must hold tensors, arrays, numbers, strings, dicts or lists, got {type(first)}"
@@ -37,7 +38,22 @@ def default_collate(batch: Sequence[Any]) -> Any:
             "every sample in a batch must have the same length; pass a collate_fn that pads them"
         )
     fields = [default_collate(field) for field in zip(*batch, strict=True)]
-    return type(first)(*fields) if hasattr(first, "_fields") else fields
+    return _like(first, fields)
+
+
+def _like(sample: Any, fields: dict[Any, Any] | list[Any]) -> Any:
+    """`fields` in a container of the sample's own type, where there can be one. A plain tuple becomes a list."""
+    if isinstance(sample, tuple):
+        return type(sample)(*fields) if hasattr(sample, "_fields") else fields
+    try:
+        if not isinstance(sample, MutableMapping | MutableSequence):
+            return type(sample)(fields)
+        same = copy.copy(sample)  # its constructor may take anything, and it may have attributes
+        for key, value in fields.items() if isinstance(fields, dict) else enumerate(fields):
+            same[key] = value
+    except TypeError:
+        return fields
+    return same
 
 
 def _convert(sample: Any) -> Any:
@@ -45,10 +61,9 @@ def _convert(sample: Any) -> Any:
     if isinstance(sample, np.ndarray | np.number):
         return as_tensor(sample)
     if isinstance(sample, Mapping):
-        return {key: _convert(value) for key, value in sample.items()}
+        return _like(sample, {key: _convert(value) for key, value in sample.items()})
     if isinstance(sample, list | tuple):
-        fields = [_convert(field) for field in sample]
-        return type(sample)(*fields) if hasattr(sample, "_fields") else fields
+        return _like(sample, [_convert(field) for field in sample])
     return sample
 
 

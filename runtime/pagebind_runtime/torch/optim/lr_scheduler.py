@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import types
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, SupportsFloat
 
@@ -17,6 +18,9 @@ __all__ = [
     "ReduceLROnPlateau",
     "StepLR",
 ]
+
+
+_FUNCTIONS = (types.FunctionType, types.MethodType)
 
 
 class LRScheduler:
@@ -55,10 +59,10 @@ class LRScheduler:
         return self._last_lr
 
     def state_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("optimizer", "lr_lambdas")}
+        return {name: value for name, value in vars(self).items() if name != "optimizer"}
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        vars(self).update({name: value for name, value in state_dict.items() if name != "lr_lambdas"})
+        vars(self).update(state_dict)
 
 
 _LRScheduler = LRScheduler  # the name under which most schedules were written
@@ -131,6 +135,20 @@ class LambdaLR(LRScheduler):
             for base, factor in zip(self.base_lrs, self.lr_lambdas, strict=True)
         ]
 
+    def state_dict(self) -> dict[str, Any]:
+        """A callable object's attributes are part of the state; a function has none."""
+        held = [
+            None if isinstance(factor, _FUNCTIONS) else dict(getattr(factor, "__dict__", {}))
+            for factor in self.lr_lambdas
+        ]
+        return super().state_dict() | {"lr_lambdas": held}
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        super().load_state_dict({**state_dict, "lr_lambdas": self.lr_lambdas})
+        for factor, held in zip(self.lr_lambdas, state_dict.get("lr_lambdas", ()), strict=False):
+            if held:
+                vars(factor).update(held)
+
 
 class CosineAnnealingLR(LRScheduler):
     """Half a cosine, from the initial rates down to `eta_min` in `T_max` epochs."""
@@ -193,6 +211,18 @@ class ReduceLROnPlateau(LRScheduler):
         if len(floors) != count:
             raise ValueError(f"expected {count} values in min_lr, got {len(floors)}")
         return floors
+
+    def state_dict(self) -> dict[str, Any]:
+        shared = None if isinstance(self.min_lr, Sequence) else self.min_lr
+        return super().state_dict() | {"min_lrs": list(self._floors()), "default_min_lr": shared}
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """PyTorch stores the floors as `min_lrs`, and in `default_min_lr` the one for groups added later."""
+        state = dict(state_dict)
+        floors, shared = state.pop("min_lrs", None), state.pop("default_min_lr", None)
+        if floors is not None:
+            state["min_lr"] = shared if set(floors) == {shared} else list(floors)
+        super().load_state_dict(state)
 
     def _improves(self, metric: float) -> bool:
         margin = -self.threshold if self.mode == "min" else self.threshold
