@@ -31,7 +31,18 @@ _NONES = itertools.repeat(None)
 class Node:
     """One recorded operation. Each edge leads to the node that made an input, or to a leaf tensor."""
 
-    __slots__ = ("backward", "dtype", "edges", "hooks", "needs", "order", "reusable", "saved", "shape")
+    __slots__ = (
+        "backward",
+        "dtype",
+        "edges",
+        "hooks",
+        "needs",
+        "order",
+        "retainer",
+        "reusable",
+        "saved",
+        "shape",
+    )
 
     def __init__(
         self,
@@ -48,6 +59,8 @@ class Node:
         self.reusable = reusable
         self.saved: list[tuple[list[int], int]] = []
         self.hooks: dict[int, Callable[[Tensor], Tensor | None]] | None = None
+        # The tensor that keeps this gradient although it is no leaf, weakly.
+        self.retainer: Callable[[], Tensor | None] | None = None
         # A node is younger than its inputs, so youngest first is an order for the backward pass.
         self.order = -_next_number()
 
@@ -186,6 +199,13 @@ class Tensor(Methods):
         if not self._data.flags.writeable:  # out-of-band pickles, as Dask sends them, arrive read-only
             self._data = self._data.copy()
 
+    def _replace_node(self, node: Node) -> None:
+        """A retained gradient is that of the newest value, so it moves on after a write."""
+        if self._node is not None:
+            node.retainer, self._node.retainer = self._node.retainer, None
+        self._node = node
+        self._requires_grad = True
+
     def _alias(self, other: Tensor) -> Self:
         """Count writes together with `other`, whose memory this tensor shares."""
         if other._writes is None:
@@ -209,6 +229,12 @@ class Parameter(Tensor):
         else:
             raise TypeError(f"data must be a Tensor or an array, got {type(data).__name__}")
         self.requires_grad = requires_grad
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy starts without a gradient, or its first would be added to the original's."""
+        make, arguments, state = super().__reduce__()
+        state.pop("_grad", None)
+        return make, arguments, state
 
 
 _new = object.__new__

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import sys
+import threading
 from collections.abc import Callable, Container, Sequence
 from heapq import heappop, heappush
 from typing import Any
@@ -16,11 +18,16 @@ from .dtypes import Array
 from .graph import OutputGradients, mark_changed, tracks
 from .limits import unsupported
 from .mode import state
+from .sums import total
 
 # Gradients on their way, by the node or leaf that they are for. Nothing else here keeps a reference to one,
 # so its reference count tells whether it may be reused.
 Pending = dict[Node | Tensor, Any]
 Queue = list[tuple[int, Node]]
+
+# NumPy adds without the GIL, and a first gradient is tested for and then stored.
+_adding = threading.Lock()
+os.register_at_fork(before=_adding.acquire, after_in_parent=_adding.release, after_in_child=_adding.release)
 
 
 def _references(pending: dict[Any, Any], key: object) -> tuple[int, int]:
@@ -49,7 +56,7 @@ def sum_to_shape(grad: Array, shape: tuple[int, ...]) -> Array:
     if extra < 0 or any(size not in (1, got) for size, got in zip(shape, grad.shape[extra:], strict=True)):
         raise RuntimeError(f"got a gradient of shape {list(grad.shape)} for a tensor of shape {list(shape)}")
     axes = (*range(extra), *(extra + axis for axis, size in enumerate(shape) if size == 1))
-    return np.asarray(np.add.reduce(grad, axes)).reshape(shape)
+    return total(grad, axes).reshape(shape)
 
 
 def _deliver(pending: Pending, queue: Queue, edge: Node | Tensor, grad: Any) -> None:
@@ -139,6 +146,8 @@ def _propagate(
                 pending[node] = _run_hooks(node.hooks, pending[node])
             if wanted is not None and node in wanted:
                 found[node] = pending[node]
+            elif node.retainer and (tensor := node.retainer()) is not None:
+                _accumulate(tensor, {node: pending[node]}, node)
             if useful is None or node in useful:
                 _step(node, pending, queue, retain_graph)
         while pending:
@@ -192,11 +201,13 @@ def _take(found: Pending, key: Node | Tensor) -> Tensor:
     return wrap(found[key] if _is_exclusive(found, key) else found[key].copy())
 
 
-def accumulate(tensor: Tensor, grad: Array) -> None:
-    """Add to a gradient that `tensor` already has."""
-    assert tensor._grad is not None
-    quiet().run(np.add, tensor._grad._data, grad, tensor._grad._data)
-    mark_changed(tensor._grad)
+def _accumulate(tensor: Tensor, found: Pending, key: Node | Tensor) -> None:
+    with _adding:
+        if tensor._grad is None:
+            tensor._grad = _take(found, key)
+        else:
+            quiet().run(np.add, tensor._grad._data, found[key], tensor._grad._data)
+            mark_changed(tensor._grad)
 
 
 def _as_list(value: Any, length: int = 1) -> list[Any]:
@@ -229,10 +240,7 @@ def backward(
     for key in found:
         tensor = key if targets is None else targets[key]
         assert isinstance(tensor, Tensor)
-        if tensor._grad is None:
-            tensor._grad = _take(found, key)
-        else:
-            accumulate(tensor, found[key])
+        _accumulate(tensor, found, key)
 
 
 def grad(

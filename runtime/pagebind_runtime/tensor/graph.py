@@ -27,8 +27,9 @@ def tracks(tensor: Tensor) -> bool:
         tensor._base_node = base._node
         if base._node is not None and np.may_share_memory(base._data, tensor._data):
             region = Region(base._data, tensor._data)
-            tensor._node = Node(lambda grad, _: (region.embed(grad),), [base._node], tensor._data, True)
-            tensor._requires_grad = True
+            tensor._replace_node(
+                Node(lambda grad, _: (region.embed(grad),), [base._node], tensor._data, True)
+            )
     return tensor._requires_grad
 
 
@@ -149,12 +150,15 @@ def record_inplace(
         node.watch(saved)
         if save_output:
             node.watch((target,))
-        base = target._base
-        if base is not None and np.may_share_memory(base._data, target._data):
-            region = Region(base._data, target._data)
-            base._node = Node(lambda grad, _: region.split(grad), [base._node, node], base._data, True)
-            base._requires_grad = True
-        # A view takes its node from its base when it is next used.
-        target._node = node
-        target._requires_grad = True
+        rewrite_history(target, node)
     return target
+
+
+def rewrite_history(target: Tensor, node: Node) -> None:
+    """Make `node` the source of what `target` now holds, and of that part of its base."""
+    base = target._base
+    if base is not None and np.may_share_memory(base._data, target._data):
+        region = Region(base._data, target._data)
+        base._replace_node(Node(lambda grad, _: region.split(grad), [base._node, node], base._data, True))
+    # A view takes its node from its base when it is next used.
+    target._replace_node(node)

@@ -10,6 +10,7 @@ import numpy as np
 from pagebind_runtime.tensor import Tensor, wrap
 from pagebind_runtime.tensor.autograd import Gradients, Needs, backward, grad, needs_grad, record_many
 from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.tensor.graph import check_inplace, mark_changed, rewrite_history
 from pagebind_runtime.tensor.mode import run_with
 
 __all__ = ["Function", "Variable", "backward", "grad"]
@@ -29,6 +30,8 @@ class FunctionCtx:
         self.needs_input_grad = needs_input_grad
         self.saved_tensors: tuple[Any, ...] = ()
         self._constants: tuple[Tensor, ...] = ()
+        self._written: tuple[Tensor, ...] = ()
+        self._fills_gradients = True
 
     if TYPE_CHECKING:
 
@@ -40,6 +43,14 @@ class FunctionCtx:
 
     def mark_non_differentiable(self, *outputs: Tensor) -> None:
         self._constants = outputs
+
+    def mark_dirty(self, *args: Tensor) -> None:
+        """Names the inputs that `forward` wrote into. It must return each of them."""
+        self._written = args
+
+    def set_materialize_grads(self, value: bool) -> None:
+        """With False, `backward` gets None in place of zeros for an output that no gradient reached."""
+        self._fills_gradients = value
 
 
 class Function:
@@ -64,7 +75,10 @@ class Function:
         def differentiate(grads: list[Array | None], _: Needs) -> Gradients:
             given: list[Tensor | None] = [None] * count
             for at, array, layout in zip(positions, grads, layouts, strict=True):
-                given[at] = wrap(np.zeros(*layout) if array is None else array.copy())
+                if array is not None:
+                    given[at] = wrap(array.copy())
+                elif context._fills_gradients:
+                    given[at] = wrap(np.zeros(*layout))
             results = cls.backward(context, *given)
             results = results if isinstance(results, tuple) else (results,)
             wanted = len(context.needs_input_grad)
@@ -72,10 +86,18 @@ class Function:
                 raise RuntimeError(f"{cls.__name__}.backward returned {len(results)} gradients, not {wanted}")
             return [None if result is None else result._data for result in results[:wanted]]
 
+        for written in context._written:
+            if not any(written is tensor for tensor in tensors.values()):
+                raise RuntimeError(f"{cls.__name__}.forward must return each tensor that it marks as dirty")
+            check_inplace(written)
+            mark_changed(written)
         # Each result counts writes with what `forward` returned, which may be saved or be an input.
         arrays = [tensor._data for tensor in tensors.values()]
         recorded = record_many(arrays, args, differentiate, context.saved_tensors)
         for (at, tensor), result in zip(tensors.items(), recorded, strict=True):
             is_constant = any(tensor is constant for constant in context._constants)
-            outputs[at] = tensor.detach() if is_constant else result._alias(tensor)
+            if not any(tensor is written for written in context._written):
+                outputs[at] = tensor.detach() if is_constant else result._alias(tensor)
+            elif result._node is not None and not is_constant:
+                rewrite_history(tensor, result._node)
         return tuple(outputs) if isinstance(returned, tuple) else outputs[0]

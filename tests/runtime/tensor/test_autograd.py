@@ -210,3 +210,67 @@ def test_a_training_step_leaves_no_cycles():
         assert gc.collect() == 0
     finally:
         gc.enable()
+
+
+def test_threads_that_share_a_leaf_lose_no_update():
+    shared = pl.zeros(200_000, requires_grad=True)
+
+    def train():
+        for _ in range(50):
+            shared.sum().backward()
+
+    threads = [threading.Thread(target=train) for _ in range(8)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert (shared.grad == 400).all()
+
+
+def test_a_retained_gradient_is_that_of_the_newest_value_after_every_hook():
+    hidden = leaf(1, 2) * 1
+    hidden.retain_grad()
+    hidden[:1].mul_(2)
+    hidden.mul_(3)
+    hidden.register_hook(lambda grad: grad * 5)
+    hidden.sum().backward()
+    assert hidden.grad.tolist() == [5, 5]
+
+
+class Triple(autograd.Function):
+    @staticmethod
+    def forward(ctx, x):
+        ctx.mark_dirty(x)
+        return x.mul_(3)
+
+    @staticmethod
+    def backward(ctx, grad):
+        return grad * 3
+
+
+def test_a_function_may_write_into_its_input_or_a_view():
+    x = leaf(1, 2)
+    hidden = x * 1
+    assert Triple.apply(hidden) is hidden
+    Triple.apply(hidden[1:])
+    hidden.sum().backward()
+    assert (hidden.tolist(), x.grad.tolist()) == ([3, 18], [3, 9])
+    with pytest.raises(RuntimeError, match="leaf"):
+        Triple.apply(x)
+
+
+def test_a_function_may_ask_for_none_in_place_of_zeros():
+    class Fork(autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            ctx.set_materialize_grads(False)
+            return x * 2, x * 3
+
+        @staticmethod
+        def backward(ctx, first, second):
+            assert second is None
+            return first * 2
+
+    x = leaf(1, 2)
+    Fork.apply(x)[0].sum().backward()
+    assert x.grad.tolist() == [2, 2]

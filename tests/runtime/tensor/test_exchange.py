@@ -58,13 +58,13 @@ def test_what_we_lack_points_to_the_limits():
 
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))])
-def test_copies_keep_class_flags_and_gradient(duplicate):
+def test_copies_keep_class_and_flags_but_no_gradient(duplicate):
     weight = Parameter(pl.ones(2))
     (weight * 3).sum().backward()
     first, second, dtype, shape = duplicate([weight, weight, weight.dtype, weight.shape])
     first.detach().zero_()
     assert first is second and type(first) is Parameter and dtype is pl.float32 and shape.numel() == 2
-    assert (first.requires_grad, first.grad.tolist(), weight.tolist()) == (True, [3, 3], [1, 1])
+    assert (first.requires_grad, first.grad, weight.tolist()) == (True, None, [1, 1])
     with pytest.raises(RuntimeError, match="detach"):
         duplicate(weight * 2)
 
@@ -105,3 +105,20 @@ def test_erf_is_accurate_everywhere(dtype):
 
 def test_a_long_sum_across_rows_stays_accurate():
     np.testing.assert_allclose(pl.full((1_000_000, 2), 0.1).mean(0), 0.1, rtol=1e-6)
+
+
+def test_from_dlpack_takes_a_capsule_and_can_copy():
+    array = np.ones(2)
+    shared, copied = pl.from_dlpack(array.__dlpack__()), pl.from_dlpack(array, copy=True, device="cpu")
+    array += 1
+    assert (shared.tolist(), copied.tolist()) == ([2, 2], [1, 1])
+
+
+def test_a_list_takes_the_promotion_of_its_items_types():
+    lists = [0.5, np.float64(1)], [np.float32(1), 0.5], [np.float16(1), 1], [np.int64(1), np.float32(1)]
+    assert [pl.tensor(items).dtype for items in lists] == [pl.float64, pl.float32, pl.float16, pl.float32]
+
+
+def test_an_array_of_uint8_is_a_mask_and_one_number_is_a_position():
+    x = pl.tensor([10, 20, 30])
+    assert (x[np.array([1, 0, 1], np.uint8)].tolist(), x[np.uint8(1)].tolist()) == ([10, 30], 20)

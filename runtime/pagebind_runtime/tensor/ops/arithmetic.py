@@ -213,7 +213,7 @@ def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None)
         raise RuntimeError("clamp(): at least one of min and max must be given")
     dtype = result_dtype(input, *(bound for bound in (min, max) if bound is not None))
     x = cast(input, dtype)
-    low, high = (None if bound is None else cast(bound, dtype) for bound in (min, max))
+    low, high = (None if bound is None else fill_value(bound, dtype) for bound in (min, max))
 
     def backward(grad: Array, needs: Needs) -> Gradients:
         floor, ceiling = -np.inf if low is None else low, np.inf if high is None else high

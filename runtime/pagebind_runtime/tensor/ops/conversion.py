@@ -44,6 +44,8 @@ def to(
 ) -> Tensor:
     """Cast to a dtype, or to another tensor's. The only device is the CPU."""
     chosen = chosen_dtype(targets, device, dtype)
+    if len(targets) > 2 and isinstance(targets[-2], bool):  # non_blocking, and then copy
+        copy = bool(targets[-1])
     target = input._data.dtype if chosen is None else dtypes.to_numpy(chosen)
     if target == input._data.dtype and not copy:
         return input

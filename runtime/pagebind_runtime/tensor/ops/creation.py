@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, TypedDict, Unpack
@@ -13,6 +14,7 @@ from pagebind_runtime.compute.quiet import quiet
 from ..core import Tensor, legacy_array, native_array, wrap
 from ..dtypes import Array, DeviceLike, DTypeLike, NumpyDType, check_device, to_numpy
 from .arithmetic import fill_value
+from .nested import from_nested
 from .operands import INT64, Number, Sizes, array_of, result_dtype, sizes_of
 
 
@@ -43,23 +45,10 @@ def shape_of(sizes: Sequence[Any], size: Sequence[int] | None = None) -> tuple[i
     return shape
 
 
-def _without_tensors(data: Any) -> Any:
-    if isinstance(data, list | tuple) and not set(map(type, data)) <= {float, int, bool}:
-        return [_without_tensors(item) for item in data]
-    return data._data if isinstance(data, Tensor) else data
-
-
-def _first_element(data: Any) -> Any:
-    while isinstance(data, list | tuple) and data:
-        data = data[0]
-    return data
-
-
 def tensor(data: Any, **options: Unpack[Options]) -> Tensor:
     """A copy of `data`. An array keeps its dtype; Python floats take the default one."""
-    array = native_array(_without_tensors(data))
-    untyped = array.dtype.kind == "f" and not hasattr(_first_element(data), "dtype")
-    return build(lambda dtype: np.array(array, dtype, order="C"), None if untyped else array.dtype, options)
+    array, inferred = from_nested(data)
+    return build(lambda dtype: np.array(array, dtype, order="C"), inferred, options)
 
 
 def as_tensor(data: Any, dtype: DTypeLike | None = None, device: DeviceLike = None) -> Tensor:
@@ -78,9 +67,22 @@ def from_numpy(ndarray: Array) -> Tensor:
     return wrap(native_array(ndarray).view())
 
 
-def from_dlpack(ext_tensor: Any) -> Tensor:
-    """A tensor over the memory of any CPU object with a `__dlpack__` method."""
-    return wrap(native_array(np.from_dlpack(ext_tensor)))
+class _Capsule:
+    """What `to_dlpack` returns, in the protocol that NumPy asks for."""
+
+    def __init__(self, capsule: object) -> None:
+        self._capsule = capsule
+
+    def __dlpack__(self, **options: object) -> object:
+        return self._capsule
+
+
+def from_dlpack(ext_tensor: Any, *, device: DeviceLike = None, copy: bool | None = None) -> Tensor:
+    """A tensor over the memory of a DLPack capsule, or of any CPU object with a `__dlpack__` method."""
+    check_device(device)
+    source: Any = _Capsule(ext_tensor) if type(ext_tensor).__name__ == "PyCapsule" else ext_tensor
+    array = native_array(np.from_dlpack(source))
+    return wrap(array.copy("K") if copy else array)
 
 
 def empty(*sizes: Sizes, size: Sequence[int] | None = None, **options: Unpack[Options]) -> Tensor:
@@ -103,25 +105,36 @@ def _filled(size: Sequence[int], value: Any, dtype: NumpyDType) -> Array:
     return np.full(shape_of((size,)), fill_value(value, dtype), dtype)
 
 
+def shaped_like(input: Tensor | Array, make: Callable[..., Tensor], options: Options) -> Tensor:
+    """`make(shape, **options)`, with the dtype of `input` and its order of dimensions in memory."""
+    array, options = array_of(input), like(input, options)
+    if array.flags.c_contiguous or 0 in array.strides:
+        return make(array.shape, **options)
+    order = sorted(range(array.ndim), key=lambda axis: -abs(array.strides[axis]))
+    result = make([array.shape[axis] for axis in order], **options)
+    result._data = result._data.transpose(np.argsort(order))
+    return result
+
+
 def like(input: Tensor | Array, options: Options) -> Options:
     """`options`, with the dtype of `input` unless they name one."""
     return options if options.get("dtype") is not None else {**options, "dtype": array_of(input).dtype}
 
 
 def empty_like(input: Tensor | Array, **options: Unpack[Options]) -> Tensor:
-    return empty(input.shape, **like(input, options))
+    return shaped_like(input, empty, options)
 
 
 def zeros_like(input: Tensor | Array, **options: Unpack[Options]) -> Tensor:
-    return zeros(input.shape, **like(input, options))
+    return shaped_like(input, zeros, options)
 
 
 def ones_like(input: Tensor | Array, **options: Unpack[Options]) -> Tensor:
-    return ones(input.shape, **like(input, options))
+    return shaped_like(input, ones, options)
 
 
 def full_like(input: Tensor | Array, fill_value: Number | Tensor, **options: Unpack[Options]) -> Tensor:
-    return full(input.shape, fill_value, **like(input, options))
+    return shaped_like(input, functools.partial(full, fill_value=fill_value), options)
 
 
 def new_empty(

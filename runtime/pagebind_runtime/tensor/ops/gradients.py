@@ -69,17 +69,5 @@ def retain_grad(input: Tensor) -> None:
     """Fill `.grad` of this tensor too, although it is not a leaf."""
     if not tracks(input):
         raise RuntimeError("cannot retain the gradient of a tensor that does not require grad")
-    if input._node is None or vars(input).get("_retained_at") == input._node.order:
-        return
-    vars(input)["_retained_at"] = input._node.order
-    reference = weakref.ref(input)
-
-    def keep(grad: Tensor) -> None:
-        if (tensor := reference()) is None:
-            return
-        if tensor._grad is None:
-            tensor._grad = wrap(grad._data.copy())
-        else:
-            engine.accumulate(tensor, grad._data)
-
-    register_hook(input, keep)
+    if input._node is not None:
+        input._node.retainer = weakref.ref(input)

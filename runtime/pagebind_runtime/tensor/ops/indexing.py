@@ -14,10 +14,12 @@ from ..dtypes import Array
 from ..graph import Gradients, Needs, check_inplace, link_view, needs_grad, record, record_inplace
 from .arithmetic import fill_value, mask_of, where
 from .calling import operation
-from .operands import Operand, array_of, axis_of, contiguous, indices_of
+from .operands import CATEGORY, Operand, array_of, axis_of, contiguous, indices_of
 
 Index = tuple[Any, ...]
 _ALL = slice(None)
+_MOST_PARTS = 32
+_STRUCTURED = (Tensor, np.ndarray, Sequence, slice, type(None), type(...))
 
 
 def _part(part: Any) -> Any:
@@ -33,9 +35,16 @@ def _part(part: Any) -> Any:
         return array.astype(np.intp)
     if array.dtype.kind not in "biu":
         raise IndexError(f"an index must hold integers or booleans, got {array.dtype}")
-    if array.dtype == np.uint8 and isinstance(part, Tensor):  # PyTorch's older spelling of a mask
+    if array.dtype == np.uint8 and not isinstance(part, np.integer):  # PyTorch's older spelling of a mask
         return array.astype(bool)
     return array if array.ndim or array.dtype.kind == "b" else int(array)
+
+
+def _parts(index: Any) -> Index:
+    """As in PyTorch, a short list that holds more than numbers stands for a tuple."""
+    if isinstance(index, list) and len(index) < _MOST_PARTS:
+        return tuple(index) if any(isinstance(part, _STRUCTURED) for part in index) else (index,)
+    return index if isinstance(index, tuple) else (index,)
 
 
 def _plan(parts: Index) -> tuple[Index, Index | None]:
@@ -62,7 +71,7 @@ def _plan(parts: Index) -> tuple[Index, Index | None]:
 
 
 def getitem(input: Tensor, index: Any) -> Tensor:
-    parts = index if isinstance(index, tuple) else (index,)
+    parts = _parts(index)
     basic, arrays = _plan(parts)
     shape, view = input._data.shape, input._data[basic]
 
@@ -80,7 +89,7 @@ def getitem(input: Tensor, index: Any) -> Tensor:
 
 
 def setitem(input: Tensor, index: Any, value: Any) -> None:
-    _put(input, index if isinstance(index, tuple) else (index,), value, False)
+    _put(input, _parts(index), value, False)
 
 
 def _put(input: Tensor, parts: Index, value: Any, accumulate: bool) -> Tensor:
@@ -109,8 +118,15 @@ def _put(input: Tensor, parts: Index, value: Any, accumulate: bool) -> Tensor:
     return record_inplace(input, (input, value), backward, parts, reusable=arrays is None)
 
 
+def _fitting(source: Any, input: Tensor) -> Any:
+    """`source`, unless writing it into `input` would cut off its fractions or its magnitude."""
+    if isinstance(source, Tensor) and CATEGORY[source._data.dtype.kind] > CATEGORY[input._data.dtype.kind]:
+        raise RuntimeError(f"cannot write values of {source.dtype} into a tensor of {input.dtype}; cast them")
+    return source
+
+
 def index_put_(input: Tensor, indices: Sequence[Tensor], values: Operand, accumulate: bool = False) -> Tensor:
-    return _put(input, tuple(indices), values, accumulate)
+    return _put(input, tuple(indices), _fitting(values, input), accumulate)
 
 
 @operation
@@ -143,15 +159,17 @@ def index_select(input: Tensor, dim: int, index: Tensor | Array) -> Tensor:
 
 
 def index_add_(input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: float = 1) -> Tensor:
-    return _put(input, _along(input, dim, index), source if alpha == 1 else source * alpha, True)
+    scaled = source if alpha == 1 else source * fill_value(alpha, input._data.dtype).item()
+    return _put(input, _along(input, dim, index), _fitting(scaled, input), True)
 
 
 def index_copy_(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
-    return _put(input, _along(input, dim, index), source, False)
+    return _put(input, _along(input, dim, index), _fitting(source, input), False)
 
 
 def index_fill_(input: Tensor, dim: int, index: Tensor, value: Operand) -> Tensor:
-    return _put(input, _along(input, dim, index), value, False)
+    *others, positions = _along(input, dim, index)
+    return _put(input, (*others, np.unique(positions)), value, False)  # a slice is filled once
 
 
 @operation
@@ -218,7 +236,7 @@ def _scatter(input: Tensor, dim: int, index: Tensor, source: Any, accumulate: bo
         ):
             raise RuntimeError(f"src of shape {list(source.shape)} must cover index of shape {list(used)}")
         source = source[tuple(map(slice, used))]
-    return _put(input, coordinates, source, accumulate)
+    return _put(input, coordinates, _fitting(source, input), accumulate)
 
 
 def scatter_(
@@ -254,7 +272,9 @@ def masked_select(input: Tensor, mask: Tensor) -> Tensor:
 @operation
 def masked_scatter(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
     chosen = np.broadcast_to(mask_of(mask, "mask"), input._data.shape).copy()
-    return _put(input.clone(), (chosen,), source.flatten().narrow(0, 0, int(chosen.sum())), False)
+    return _put(
+        input.clone(), (chosen,), _fitting(source, input).flatten().narrow(0, 0, int(chosen.sum())), False
+    )
 
 
 @overload

@@ -41,7 +41,9 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     axis = axis_of(dim, arrays[0].ndim)
     output = contiguous(np.concatenate(arrays, axis, dtype=dtype, casting="unsafe"))
     lengths = [array.shape[axis] for array in arrays]
-    return record(output, parts, lambda grad, _: _cut(grad, lengths, axis), reusable=True)
+    skipped = [tensor for tensor in listed if tensor._data.shape == (0,)] if len(parts) < len(listed) else []
+    nothing = [np.empty(0, dtype)] * len(skipped)
+    return record(output, parts + skipped, lambda grad, _: _cut(grad, lengths, axis) + nothing, reusable=True)
 
 
 @operation

@@ -97,6 +97,8 @@ def outer(input: Tensor, vec2: Tensor) -> Tensor:
 
 
 def _add_product(input: Tensor, product: Tensor, beta: Number, alpha: Number) -> Tensor:
+    if not product.is_floating_point():
+        alpha, beta = int(alpha), int(beta)
     product = product if alpha == 1 else product * alpha
     if beta == 0:  # the input is ignored, even if it holds NaN
         input = input.masked_fill(~input.isfinite(), 0)

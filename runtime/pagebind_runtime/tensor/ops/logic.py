@@ -10,7 +10,7 @@ import numpy as np
 from ..core import Tensor, wrap
 from ..dtypes import Array
 from .calling import operation
-from .operands import Dims, Operand, array_of, axes_of, contiguous, pair
+from .operands import Dims, Operand, array_of, axes_of, contiguous, named_axes, pair
 
 
 def _binary(name: str, compute: np.ufunc) -> Callable[[Operand, Operand], Tensor]:
@@ -77,14 +77,20 @@ def isin(elements: Tensor, test_elements: Operand, *, invert: bool = False) -> T
     return wrap(np.asarray(np.isin(array_of(elements), array_of(test_elements), invert=invert)))
 
 
+def _truth(reduce: Any, input: Tensor, dim: Dims, keepdim: bool) -> Tensor:
+    """uint8, PyTorch's older mask, keeps its type."""
+    found = reduce(input._data, named_axes(dim, input.ndim), keepdims=keepdim)
+    return wrap(np.asarray(found, np.uint8 if input._data.dtype == np.uint8 else bool, order="C"))
+
+
 @operation
 def all(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
-    return wrap(contiguous(np.all(input._data, axes_of(dim, input.ndim), keepdims=keepdim)))
+    return _truth(np.all, input, dim, keepdim)
 
 
 @operation
 def any(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
-    return wrap(contiguous(np.any(input._data, axes_of(dim, input.ndim), keepdims=keepdim)))
+    return _truth(np.any, input, dim, keepdim)
 
 
 @operation

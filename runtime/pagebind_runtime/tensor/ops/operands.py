@@ -108,6 +108,11 @@ def axes_of(dims: Dims, ndim: int) -> tuple[int, ...]:
     return axes if axes and ndim else tuple(range(ndim))
 
 
+def named_axes(dims: Dims, ndim: int) -> tuple[int, ...]:
+    """As `axes_of`, for the operations where an empty list names no dimension."""
+    return () if isinstance(dims, Sequence) and not dims else axes_of(dims, ndim)
+
+
 def sizes_of(args: Sequence[Any], keyword: Any = None) -> tuple[int, ...]:
     """Integers given one by one, as one sequence, or as one sequence by keyword."""
     if keyword is not None:

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from ..core import Tensor
-from ..dtypes import Array, DTypeLike, to_numpy
+from ..dtypes import Array, DTypeLike, NumpyDType, to_numpy
 from ..graph import Gradients, Needs, record
+from ..sums import Axes, count_of, total
 from .calling import operation
 from .operands import INT64, Dims, Operand, axes_of, axis_of, contiguous, floating
 
-Axes = tuple[int, ...]
-_LONG_SUM = 2048
+_FLOAT64 = np.dtype(np.float64)
+_SMALLEST_SAFE = 1e-30
 
 
 def _everywhere(value: Array, shape: tuple[int, ...]) -> Array:
@@ -36,23 +37,14 @@ def drop(kept: Array, axes: Axes, keepdim: bool) -> Array:
     return contiguous(kept if keepdim else np.squeeze(kept, axes))
 
 
-def _count(x: Array, axes: Axes) -> int:
-    return math.prod([x.shape[axis] for axis in axes])
-
-
-def _total(x: Array, axes: Axes) -> Array:
-    """A sum with its dimensions kept. NumPy adds pairwise only along memory, so other long sums are widened."""
-    along_memory = x.flags.c_contiguous and (not axes or min(axes) == x.ndim - len(axes))
-    if x.dtype.kind == "f" and x.itemsize < 8 and not along_memory and _count(x, axes) > _LONG_SUM:
-        return np.asarray(np.add.reduce(x, axes, np.float64, keepdims=True), x.dtype)
-    return np.asarray(np.add.reduce(x, axes, x.dtype, keepdims=True))
+def _sum_type(input: Tensor, dtype: DTypeLike | None) -> NumpyDType:
+    if dtype is not None:
+        return to_numpy(dtype)
+    return input._data.dtype if input._data.dtype.kind == "f" else INT64
 
 
 def _accumulated(input: Tensor, dtype: DTypeLike | None) -> Array:
-    x = input._data
-    if dtype is None and x.dtype.kind == "f":
-        return x
-    return x.astype(INT64 if dtype is None else to_numpy(dtype), copy=False)
+    return input._data.astype(_sum_type(input, dtype), copy=False)
 
 
 def _real(input: Tensor, dtype: DTypeLike | None, name: str) -> Array:
@@ -64,13 +56,14 @@ def _real(input: Tensor, dtype: DTypeLike | None, name: str) -> Array:
 
 @operation
 def sum(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DTypeLike | None = None) -> Tensor:
-    x = _accumulated(input, dtype)
+    # NumPy widens integers a block at a time, so they need no copy.
+    x, kind = input._data if dtype is None else _accumulated(input, dtype), _sum_type(input, dtype)
     shape = x.shape
     if dim is None and not keepdim and x.flags.c_contiguous:  # how most losses end
-        total = np.add.reduce(x, None, x.dtype)
-        return record(total, (input,), lambda grad, _: (_everywhere(grad, shape),), reusable=True)
+        output = np.add.reduce(x, None, kind)
+        return record(output, (input,), lambda grad, _: (_everywhere(grad, shape),), reusable=True)
     axes = axes_of(dim, x.ndim)
-    output = drop(_total(x, axes), axes, keepdim)
+    output = drop(total(x, axes, kind), axes, keepdim)
     return record(output, (input,), lambda grad, _: (spread(grad, axes, shape),), reusable=True)
 
 
@@ -88,9 +81,9 @@ def nanmean(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
 def mean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DTypeLike | None = None) -> Tensor:
     x = _real(input, dtype, "mean")
     axes, shape = axes_of(dim, x.ndim), x.shape
-    count = _count(x, axes)
+    count = count_of(x, axes)
     wide = x.astype(np.float32) if x.itemsize < 4 else x  # the sum of float16 overflows long before the mean
-    output = drop(np.asarray(_total(wide, axes) / count, x.dtype), axes, keepdim)
+    output = drop(np.asarray(total(wide, axes) / count, x.dtype), axes, keepdim)
     return record(
         output, (input,), lambda grad, _: (spread(np.asarray(grad / count), axes, shape),), reusable=True
     )
@@ -117,17 +110,21 @@ def _deviation(input: Tensor, dim: Any, unbiased: Any, keepdim: bool, correction
         dim, unbiased = None, dim
     x = _real(input, None, "std" if root else "var")
     axes = axes_of(dim, x.ndim)
-    count = _count(x, axes)
+    count = count_of(x, axes)
     freedom = max(0, count - (correction if correction is not None else unbiased is None or bool(unbiased)))
-    centred = x - _total(x, axes) / count
-    variance = _total(np.asarray(centred * centred), axes) / freedom
+    centre = total(x, axes, _FLOAT64) / count  # so that a constant's is exact
+    for kind in dict.fromkeys((np.promote_types(x.dtype, np.float32), _FLOAT64)):
+        centred = x - centre.astype(kind)
+        variance = total(np.asarray(centred * centred), axes) / freedom
+        if np.all((variance > _SMALLEST_SAFE) & (variance < np.inf)):  # or the squares need more range
+            break
     kept = np.asarray(np.sqrt(variance) if root else variance)
 
     def backward(grad: Array, _: Needs) -> Gradients:
         scale = grad.reshape(kept.shape)
         return (centred * ((np.where(kept == 0, 0, scale / kept) if root else 2 * scale) / freedom),)
 
-    return record(drop(kept, axes, keepdim), (input,), backward, (input,), root)
+    return record(drop(kept.astype(x.dtype), axes, keepdim), (input,), backward, (input,), root)
 
 
 @operation
@@ -156,26 +153,40 @@ def std(
 
 @operation
 def var_mean(
-    input: Tensor, dim: Dims = None, *, keepdim: bool = False, **options: Any
+    input: Tensor,
+    dim: Dims = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
 ) -> tuple[Tensor, Tensor]:
-    return var(input, dim, keepdim=keepdim, **options), mean(input, dim, keepdim)
+    return var(input, dim, unbiased, keepdim, correction=correction), _centre(input, dim, keepdim)
 
 
 @operation
 def std_mean(
-    input: Tensor, dim: Dims = None, *, keepdim: bool = False, **options: Any
+    input: Tensor,
+    dim: Dims = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
 ) -> tuple[Tensor, Tensor]:
-    return std(input, dim, keepdim=keepdim, **options), mean(input, dim, keepdim)
+    return std(input, dim, unbiased, keepdim, correction=correction), _centre(input, dim, keepdim)
+
+
+def _centre(input: Tensor, dim: Dims, keepdim: bool) -> Tensor:
+    return mean(input, None if isinstance(dim, bool) else dim, keepdim)
 
 
 def _norm(x: Array, p: float, axes: Axes) -> Any:
     if p == 2:
-        return np.sqrt(_total(np.asarray(x * x), axes))
+        return np.sqrt(total(np.asarray(x * x), axes))
     if p == 0:
-        return _total(np.asarray(x != 0, x.dtype), axes)
+        return total(np.asarray(x != 0, x.dtype), axes)
     if math.isinf(p):
         return (np.maximum if p > 0 else np.minimum).reduce(np.abs(x), axes, keepdims=True)
-    return _total(np.asarray(np.abs(x) ** p), axes) ** (1 / p)
+    return total(np.asarray(np.abs(x) ** p), axes) ** (1 / p)
 
 
 @operation
@@ -234,7 +245,7 @@ def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
     axes = axes_of(dim, x.ndim)
     peak = np.maximum.reduce(x, axes, keepdims=True, initial=-np.inf)
     peak = np.where(np.isinf(peak), 0, peak)
-    kept = np.asarray(np.log(_total(np.asarray(np.exp(x - peak)), axes)) + peak)
+    kept = np.asarray(np.log(total(np.asarray(np.exp(x - peak)), axes)) + peak)
 
     def backward(grad: Array, _: Needs) -> Gradients:
         return (grad.reshape(kept.shape) * np.exp(x - kept),)
@@ -247,16 +258,16 @@ def softmax(input: Tensor, dim: int, dtype: DTypeLike | None = None) -> Tensor:
     axes = axes_of(dim, input.ndim)
     y = _shifted(_real(input, dtype, "softmax"), axes)
     np.exp(y, out=y)
-    y /= _total(y, axes)
-    return record(y, (input,), lambda grad, _: (y * (grad - _total(grad * y, axes)),), save_output=True)
+    y /= total(y, axes)
+    return record(y, (input,), lambda grad, _: (y * (grad - total(grad * y, axes)),), save_output=True)
 
 
 @operation
 def log_softmax(input: Tensor, dim: int, dtype: DTypeLike | None = None) -> Tensor:
     axes = axes_of(dim, input.ndim)
     y = _shifted(_real(input, dtype, "log_softmax"), axes)
-    y -= np.log(_total(np.exp(y), axes))
-    return record(y, (input,), lambda grad, _: (grad - np.exp(y) * _total(grad, axes),), save_output=True)
+    y -= np.log(total(np.exp(y), axes))
+    return record(y, (input,), lambda grad, _: (grad - np.exp(y) * total(grad, axes),), save_output=True)
 
 
 def _sum_from_end(values: Array, axis: int) -> Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import Any, Unpack
 
@@ -11,7 +12,7 @@ from ..core import Tensor, wrap
 from ..dtypes import Array, NumpyDType
 from ..random import Generator, stream
 from .calling import operation
-from .creation import Options, build, like, shape_of
+from .creation import Options, build, shape_of, shaped_like
 from .inplace import copy_
 from .operands import INT64, Operand, Sizes, array_of, result_dtype
 
@@ -78,17 +79,17 @@ def randperm(n: int, *, generator: Generator | None = None, **options: Unpack[Op
 
 
 def rand_like(input: Tensor | Array, **options: Unpack[Options]) -> Tensor:
-    return rand(input.shape, **like(input, options))
+    return shaped_like(input, rand, options)
 
 
 def randn_like(input: Tensor | Array, **options: Unpack[Options]) -> Tensor:
-    return randn(input.shape, **like(input, options))
+    return shaped_like(input, randn, options)
 
 
 def randint_like(
     input: Tensor | Array, low: int = 0, high: int | None = None, **options: Unpack[Options]
 ) -> Tensor:
-    return randint(low, high, input.shape, **like(input, options))
+    return shaped_like(input, functools.partial(randint, low, high), options)
 
 
 def _check_deviation(std: Operand) -> None:

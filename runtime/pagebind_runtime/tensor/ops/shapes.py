@@ -14,7 +14,7 @@ from ..dtypes import Array
 from ..graph import Gradients, Needs, link_view, record
 from ..region import Region
 from .calling import operation
-from .operands import Dims, Sizes, axes_of, axis_of, sizes_of
+from .operands import Dims, Sizes, axis_of, named_axes, sizes_of
 
 
 def record_view(output: Array, input: Tensor, restore: Callable[[Array], Array]) -> Tensor:
@@ -117,7 +117,7 @@ def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
 @operation
 def squeeze(input: Tensor, dim: Dims = None, *more: int) -> Tensor:
     shape = input._data.shape
-    axes = axes_of(sizes_of((dim, *more)) if more else dim, len(shape))
+    axes = named_axes(sizes_of((dim, *more)) if more else dim, len(shape))
     return reshape(input, [size for axis, size in enumerate(shape) if size != 1 or axis not in axes])
 
 
