@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from pagebind.backends.torch_api.binding import Binding
 from pagebind.backends.torch_api.parts import Part
 from pagebind.model.plan import PlannedFile
@@ -13,6 +15,6 @@ def bind_wheel(binding: Binding) -> Part:
     return Part(
         files=(
             PlannedFile("pyproject.toml", "kernels/wheel/pyproject.toml.j2", names),
-            PlannedFile("_wheel_hook.py", "kernels/wheel/hook.py.j2"),
+            PlannedFile("_wheel_hook.py", source=Path(__file__).with_name("copied") / "_wheel_hook.py"),
         )
     )

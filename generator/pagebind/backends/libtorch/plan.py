@@ -16,7 +16,7 @@ from pagebind.backends.torch_api.pages.catalog import Catalog
 from pagebind.backends.torch_api.parts import Part, files_of
 from pagebind.model.api import Kind
 from pagebind.model.diagnostics import Position, raise_if_any
-from pagebind.model.plan import Import, Plan, PlannedFile
+from pagebind.model.plan import Import, Plan
 
 
 def plan_libtorch(binding: Binding) -> Plan:
@@ -33,11 +33,7 @@ def plan_libtorch(binding: Binding) -> Plan:
     face = part_of(catalog, {}, {})
     tensors = next(facade for facade in RUNTIME_FACADES if not facade.module)
     shim = Part(
-        (
-            *face.files,
-            *shim_files(binding.api, surface),
-            PlannedFile("_library.py", "libtorch/library.py.j2"),
-        ),
+        (*face.files, *shim_files(binding.api, surface)),
         (replace(tensors, doc="The API of the pages, over the real libtorch.", exports={}), *face.facades),
     )
     return Plan(binding.package, files_of([shim]), f"{len(libtorch_classes(binding, 'module'))} modules")

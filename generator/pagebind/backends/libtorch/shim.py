@@ -1,15 +1,17 @@
-"""Plans the C++ files of the shim."""
+"""Plans the C++ files of the shim, and the module that loads it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from pagebind.backends.libtorch.surface import Bound, Call, Surface
 from pagebind.model.api import Api, Value
 from pagebind.model.plan import PlannedFile
 
 FOLDER = "_shim"
+_COPIED = Path(__file__).with_name("copied")
 # Each unit spends half a minute on libtorch's headers, so a second one pays only for this many classes.
 _CLASSES_FOR_TWO_UNITS = 80
 
@@ -52,8 +54,9 @@ def shim_files(api: Api, surface: Surface) -> Iterator[PlannedFile]:
         for cls in api.of_kind("struct")
         if cls.key in returned
     ]
+    yield PlannedFile("_library.py", source=_COPIED / "_library.py")
     for header in ("interface.h", "values.h", "core.h"):
-        yield PlannedFile(f"{FOLDER}/{header}", f"libtorch/{header}.j2")
+        yield PlannedFile(f"{FOLDER}/{header}", source=_COPIED / header)
     yield PlannedFile(
         f"{FOLDER}/classes.h", "libtorch/classes.h.j2", {"options": options, "structs": structs}
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import pagebind_runtime
 from pagebind.backends.torch_api.runtime_source import public_names
@@ -42,7 +43,8 @@ class FacadePlan:
 def files_of(parts: Sequence[Part]) -> tuple[PlannedFile, ...]:
     files = {file.path: file for part in parts for file in part.files}
     facades = _facade_files((facade for part in parts for facade in part.facades), files)
-    return (*files.values(), *facades, PlannedFile("py.typed", "torch_api/py.typed.j2"))
+    marker = PlannedFile("py.typed", source=Path(pagebind_runtime.__file__).with_name("py.typed"))
+    return (*files.values(), *facades, marker)
 
 
 def _facade_files(facades: Iterable[Facade], private_paths: Iterable[str]) -> list[PlannedFile]:
