@@ -13,6 +13,7 @@ from typing import Any
 
 WORD = 8
 MAX_OBJECTS = 1 << 20
+ENDLESS = 1 << 62  # the bytes of an allocation whose length only C knows
 _ALIGNMENT = 64  # that of the widest vector type
 _LARGE = 1 << 20  # from here on, pages are left untouched until they are used
 
@@ -26,13 +27,16 @@ class Block:
     """
 
     __slots__ = (
+        "__weakref__",
         "address",
         "cells",
         "closed",
+        "held",
         "is_cast",
         "kind",
         "parent",
         "raw",
+        "references",
         "shared",
         "storage",
         "stride",
@@ -59,6 +63,8 @@ class Block:
         self.parent = parent
         self.is_cast = is_cast
         self.closed = False
+        self.references = 0
+        self.held: dict[object, Any] | None = None  # the memory that addresses stored in it refer to
         self.shared: list[weakref.ref[Any]] = []  # the pointers to it that a parent module holds
 
     @classmethod
@@ -70,13 +76,39 @@ class Block:
     def is_alive(self) -> bool:
         return not self.closed and (self.parent is None or self.parent.is_alive())
 
+    def length(self) -> int:
+        """The number of elements. Those of a C struct are only its bytes."""
+        return len(self.cells) // self.stride if self.cells is self.raw else len(self.cells)
+
+    def is_endless(self) -> bool:
+        return self.raw is not None and len(self.raw) > ENDLESS // 2
+
+    def owner(self) -> Block:
+        """The allocation that this is a cast of."""
+        return self.parent.owner() if self.is_cast and self.parent is not None else self
+
+    def retain(self) -> None:
+        owner = self.owner()
+        if owner.parent is None and not owner.closed:
+            owner.references += 1
+
+    def release(self) -> bool:
+        """Closes it unless a reference is left, and says whether that freed it."""
+        owner = self.owner()
+        if owner.closed:
+            return False
+        owner.references = max(owner.references - 1, 0)
+        if not owner.references:
+            owner.close()
+        return owner.closed
+
     def close(self) -> None:
         if self.parent is None:
             for reference in self.shared:
                 if (module := reference()) is not None:
                     module._leave_parents()
             self.closed = True
-            self.cells, self.raw, self.storage = (), None, None
+            self.cells, self.raw, self.storage, self.held, self.references = (), None, None, None, 0
         elif self.is_cast:
             self.parent.close()
 

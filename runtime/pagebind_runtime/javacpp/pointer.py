@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self, TypeVar, overload
 from .memory import NULL, Block, check_size
 from .overloads import CAST, CastError, Overload, OwnType, convert, describe, expected, resolve
 from .scalars import LONG, PlainType
+from .scope import OPEN, adopt
 
 P = TypeVar("P", bound="Pointer")
 
@@ -42,6 +43,10 @@ class Pointer(OwnType):
 
     # A class's own constructors, without the pointer cast that all have. They are not inherited, as in Java.
     _constructors: ClassVar[Sequence[Overload]] = (Overload("null"),)
+    # Whether its elements are nothing but their bytes, so that `_over` can view any memory as such elements.
+    _is_raw: ClassVar[bool] = False
+    # Whether, as with C's `void *`, a pointer of any raw class may be constructed from it.
+    _is_untyped: ClassVar[bool] = False
 
     _block: Block
     _start: int  # the element that `address()` names
@@ -70,6 +75,14 @@ class Pointer(OwnType):
             self._allocate(values["size"])
         elif action != "null":
             self._create(action, values)
+        if OPEN:
+            self._join_scope(*values.values())
+
+    def _join_scope(self, *arguments: object) -> None:
+        """Ends a constructor. An alias of one of its `arguments` is no new allocation, and joins none."""
+        given = [each._block.owner() for each in arguments if isinstance(each, Pointer)]
+        if self._block.owner() not in (NULL, *given):
+            adopt(self)
 
     def _create(self, action: str, values: dict[str, Any]) -> None:
         raise TypeError(f"{type(self).__name__} is abstract")
@@ -85,6 +98,17 @@ class Pointer(OwnType):
     @classmethod
     def _can_view(cls, block: Block) -> bool:
         return issubclass(block.kind, cls)
+
+    @classmethod
+    def _over(
+        cls, raw: memoryview, address: int, parent: Block | None = None, is_cast: bool = False
+    ) -> Block:
+        """Bytes as elements of this class."""
+        return Block(raw, cls, address, cls._stride(), raw=raw, parent=parent, is_cast=is_cast)
+
+    @classmethod
+    def _stride(cls) -> int:
+        return 1
 
     @classmethod
     def _at(cls, block: Block, start: int = 0) -> Self:
@@ -103,9 +127,36 @@ class Pointer(OwnType):
         if other is None or other._block is NULL:
             self._point(NULL)
             return
-        self._point(other._live(), other._start)
-        self._limit, self._capacity = other._limit, other._capacity
-        self._move(other._position)
+        block = other._live()
+        if block.raw is None or not self._recasts(block):
+            self._point(block, other._start)
+            self._limit, self._capacity = other._limit, other._capacity
+            self._move(other._position)
+        elif type(self) is Pointer or block.kind is Pointer:
+            self._view(other, 1, 1)  # to and from `void *`, JavaCPP copies the numbers as they are
+        elif block.is_endless():
+            self._view(other, block.stride, self._stride())
+        else:
+            address = other.address() + other._position * block.stride
+            self._point(self._over(other._bytes(), address, block, is_cast=True))
+
+    @classmethod
+    def _recasts(cls, block: Block) -> bool:
+        """Whether this class sees other elements in the bytes of `block` than the block's own."""
+        kind: Any = block.kind
+        return bool(kind._is_raw) if cls is Pointer else cls._is_raw and not issubclass(kind, cls)
+
+    def _view(self, other: Pointer, times: int, over: int) -> None:
+        """Points at the bytes of `other`, with its position, limit and capacity multiplied by a fraction."""
+        block = other._live()
+        assert block.raw is not None
+        start, skipped = divmod(other._start * block.stride, self._stride())
+        self._point(self._over(block.raw[skipped:], block.address + skipped, block, is_cast=True), start)
+        if other._limit is not None:
+            self._limit = other._limit * times // over
+        if other._capacity is not None or not block.is_endless():
+            self._capacity = other.capacity() * times // over
+        self._move(other._position * times // over)
 
     # Checked access.
 
@@ -118,14 +169,21 @@ class Pointer(OwnType):
 
     def _index(self, offset: int = 0, count: int = 1) -> int:
         """Where in the block `count` elements start, `offset` after the position."""
-        self._live()
-        first, capacity = self._position + offset, self.capacity()
+        first, capacity = self._position + offset, self._bound(self._live())
         if first < 0 or first + count > capacity:
             wanted = first if first < 0 else first + count - 1
             raise IndexError(
                 f"{type(self).__name__}: element {wanted} is out of range for capacity {capacity}"
             )
         return self._start + first
+
+    def _allocated(self, block: Block) -> int:
+        return max(block.length() - self._start, 0)
+
+    def _bound(self, block: Block) -> int:
+        """The capacity; where that is not known, more than any index."""
+        allocated = self._allocated(block)
+        return allocated if self._capacity is None else min(self._capacity, allocated)
 
     def _cell(self) -> Any:
         return self._block.cells[self._index()]
@@ -136,11 +194,24 @@ class Pointer(OwnType):
         first = self._index(0, count)
         return range(first, first + count)
 
+    def _bulk(self) -> range:
+        """What an operation on memory covers: the span, or with a limit of 0 the current element."""
+        if self.limit() or not self._bound(self._live()):
+            return self._span()
+        first = self._index()
+        return range(first, first + 1)
+
     def _assign(self, index: int, plain: Any) -> None:
         self._block.cells[index] = plain
 
+    def _has_bytes(self) -> bool:
+        """Whether its bytes are all that there is to its elements, so that C can use them."""
+        block = self._live()
+        kind: Any = block.kind
+        return block.raw is not None and (kind is Pointer or kind._is_raw)
+
     def _bytes(self) -> memoryview:
-        span, block = self._span(), self._block
+        span, block = self._bulk(), self._block
         if block.raw is None:
             raise TypeError(f"a {block.kind.__name__} holds Python objects, and has no raw bytes")
         return block.raw[span.start * block.stride : span.stop * block.stride]
@@ -160,7 +231,7 @@ class Pointer(OwnType):
         """The current element. With an argument, moves there and returns this pointer."""
         if position is None:
             return self._position
-        self._move(self._within("position", position, self.capacity()))
+        self._move(self._within("position", position, self._bound(self._live())))
         return self
 
     @overload
@@ -170,8 +241,10 @@ class Pointer(OwnType):
     def limit(self, limit: int | None = None) -> int | Self:
         """Where operations on many elements stop."""
         if limit is None:
-            return self.capacity() if self._limit is None else min(self._limit, self.capacity())
-        self._limit = self._within("limit", limit, self.capacity())
+            if self._limit is None or not self._block.is_alive():
+                return self.capacity()
+            return min(self._limit, self._bound(self._block))
+        self._limit = self._within("limit", limit, self._bound(self._live()))
         return self
 
     @overload
@@ -179,33 +252,41 @@ class Pointer(OwnType):
     @overload
     def capacity(self, capacity: int) -> Self: ...
     def capacity(self, capacity: int | None = None) -> int | Self:
-        """The number of elements. It can be narrowed, but never widened past the allocation."""
-        allocated = max(len(self._block.cells) - self._start, 0) if self._block.is_alive() else 0
+        """The number of elements, or 0 if only C knows it. It cannot be widened past the allocation."""
+        block = self._block
         if capacity is None:
-            return allocated if self._capacity is None else min(self._capacity, allocated)
-        self._capacity = self._limit = self._within("capacity", capacity, allocated)
+            is_known = block.is_alive() and not (self._capacity is None and block.is_endless())
+            return self._bound(block) if is_known else 0
+        self._capacity = self._limit = self._within("capacity", capacity, self._allocated(self._live()))
         return self
 
     def _within(self, name: str, value: object, bound: int) -> int:
         number: int = convert(LONG, value, name)
-        self._live()
         if not 0 <= number <= bound:
             raise IndexError(f"{type(self).__name__}: {name} must be from 0 to {bound}, got {number}")
         return number
 
     def sizeof(self) -> int:
         """The size of one element in bytes."""
-        return self._block.stride
+        return 1 if type(self) is Pointer else self._block.stride
 
     @overload
     def getPointer(self, i: int = 0) -> Self: ...
     @overload
     def getPointer(self, i: type[P], index: int = 0, /) -> P: ...
     def getPointer(self, i: int | type[Pointer] = 0, index: int = 0) -> Pointer:
-        """An alias whose address is moved by `i` elements. `getPointer(cls, i)` casts first."""
+        """An alias whose address is moved by `i` elements.
+
+        `getPointer(cls, i)` casts first, and counts the position, limit and capacity in the new elements.
+        """
         if isinstance(i, type) and issubclass(i, Pointer):
-            cast = i._at(NULL)
-            cast._alias(convert(CastFrom(i), self, "getPointer"))
+            cast, block = i._at(NULL), self._live()
+            if not (self._has_bytes() and (i is Pointer or i._is_raw)):
+                convert(CastFrom(i), self, "getPointer")
+            if block.raw is not None and i._recasts(block):
+                cast._view(self, block.stride, i._stride())
+            else:
+                cast._alias(self)
             return cast.getPointer(index)
         offset = convert(LONG, i, "getPointer: i")
         alias = self._at(self._live(), self._start)
@@ -215,8 +296,8 @@ class Pointer(OwnType):
     def offsetAddress(self, i: int) -> Self:
         """Moves the address by `i` elements, within the allocation."""
         offset, block = convert(LONG, i, "offsetAddress: i"), self._live()
-        if not 0 <= self._start + offset <= len(block.cells):
-            bounds = f"{-self._start} to {len(block.cells) - self._start}"
+        if not -self._start <= offset <= self._allocated(block):
+            bounds = f"{-self._start} to {self._allocated(block)}"
             raise IndexError(f"{type(self).__name__}: the offset must be from {bounds}, got {offset}")
         self._start += offset
         self._limit = None if self._limit is None else max(self._limit - offset, 0)
@@ -227,17 +308,26 @@ class Pointer(OwnType):
     def put(self, p: Any) -> Self:
         """Copies the elements of `p`, from its position to its limit, to this pointer's position."""
         target = self._live()
+        if isinstance(p, Pointer) and self._has_bytes() and p._has_bytes():
+            return self._put_bytes(p)
         if not isinstance(p, Pointer) or p._live().kind is not target.kind:
             raise TypeError(
                 f"{type(self).__name__}.put: expected a {target.kind.__name__}, got {describe(p)}"
             )
         p._index()
-        source, typed = p._span(), self._at_kind()
+        source, typed = p._bulk(), self._at_kind()
         first = self._index(0, len(source))
         pairs = list(enumerate([p._block.cells[index] for index in source], first))
         # Overlapping ranges copy as memmove does.
         for index, plain in reversed(pairs) if first > source.start else pairs:
             typed._assign(index, plain)
+        return self
+
+    def _put_bytes(self, p: Pointer) -> Self:
+        data, block = p._bytes(), self._block
+        assert block.raw is not None
+        first = self._index(0, -(-len(data) // block.stride)) * block.stride
+        block.raw[first : first + len(data)] = data
         return self
 
     def _at_kind(self) -> Any:
@@ -283,12 +373,28 @@ class Pointer(OwnType):
         self._point(NULL)
 
     def close(self) -> None:
-        """Frees the allocation, for all its aliases. A field ignores it, and a parent keeps its child."""
-        self._block.close()
+        """Frees the allocation, for all its aliases, unless it was retained more often than released.
+
+        A field ignores it, and a parent keeps its child.
+        """
+        self._block.release()
 
     def deallocate(self, deallocate: bool = True) -> None:
+        """Frees the allocation, whoever has retained it."""
         if deallocate:
-            self.close()
+            self._block.close()
+
+    def retainReference(self) -> Self:
+        """Adds a reference, so that the allocation outlives one more `close` or `PointerScope`."""
+        self._block.retain()
+        return self
+
+    def releaseReference(self) -> bool:
+        """As `close`, and says whether that freed the allocation."""
+        return self._block.release()
+
+    def referenceCount(self) -> int:
+        return self._block.owner().references
 
     def toString(self) -> str:
         return str(self)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import ctypes
 from collections.abc import Iterator
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, overload
 
-from .memory import NULL, Block, Cells, allocate_bytes, check_size
+from .memory import ENDLESS, Block, Cells, allocate_bytes, check_size
 from .overloads import CONVERTED, EXACT, Type, convert, expected
 from .pointer import CastFrom, Pointer
 from .scalars import BOOLEAN, BYTE, DOUBLE, FLOAT, INT, LONG, SHORT, PlainType, Scalar, is_integer, is_numpy
+from .scope import OPEN
 
 T = TypeVar("T")
 
@@ -37,6 +39,7 @@ class Primitive(Pointer, Generic[T]):
 
     __slots__ = ()
     _element: ClassVar[Scalar]
+    _is_raw = True
 
     def __init__(self, *array: Any, size: int | None = None, p: Pointer | None = None) -> None:
         name = type(self).__name__
@@ -49,6 +52,8 @@ class Primitive(Pointer, Generic[T]):
             self._alias(convert(CastFrom(type(self)), only, name))
         elif only is not None or len(array) > 1:
             self._own(self._elements(array, name))
+        if OPEN:
+            self._join_scope(only)
 
     def _elements(self, array: tuple[Any, ...], where: str) -> list[Any]:
         listed = items_of(array[0]) if len(array) == 1 else None
@@ -78,15 +83,13 @@ class Primitive(Pointer, Generic[T]):
 
     @classmethod
     def _can_view(cls, block: Block) -> bool:
-        through_bytes = cls._element is BYTE or block.kind is BytePointer
-        return issubclass(block.kind, cls) or (through_bytes and block.raw is not None)
+        kind: Any = block.kind
+        through_bytes = block.raw is not None and (cls._is_untyped or kind._is_untyped or kind is Pointer)
+        return issubclass(kind, cls) or through_bytes
 
-    def _alias(self, other: Pointer | None) -> None:
-        if other is None or other._block is NULL or issubclass(other._live().kind, type(self)):
-            super()._alias(other)
-            return
-        address = other.address() + other._position * other.sizeof()
-        self._point(self._over(other._bytes(), address, other._block, is_cast=True))
+    @classmethod
+    def _stride(cls) -> int:
+        return cls._element.size
 
     def sizeof(self) -> int:
         return self._element.size
@@ -94,9 +97,12 @@ class Primitive(Pointer, Generic[T]):
     @overload
     def get(self, i: int = 0) -> T: ...
     @overload
-    def get(self, i: list[T] | Array) -> Self: ...
+    def get(self, i: list[T] | bytearray | Array) -> Self: ...
     def get(self, i: Any = 0) -> Any:
         """The element `i` after the position. Given a list or an array, fills it instead."""
+        if isinstance(i, bytearray) and self._element is BYTE:
+            i[:] = self.getPointer().limit(self._position + len(i))._bytes()[: len(i)]
+            return self
         if isinstance(i, list) or is_numpy(i, "ndarray"):
             first = self._index(0, len(i))
             i[:] = [self._block.cells[index] for index in range(first, first + len(i))]
@@ -108,6 +114,9 @@ class Primitive(Pointer, Generic[T]):
         where = f"{type(self).__name__}.put"
         if not array:
             raise TypeError(f"{where}: expected a value")
+        source = array[0]
+        if len(array) == 1 and isinstance(source, type(self)) and self._has_bytes() and source._has_bytes():
+            return self._put_bytes(source)
         if len(array) == 2 and is_integer(array[0]):
             self._write([convert(self._element, array[1], where)], int(array[0]))
         else:
@@ -119,9 +128,17 @@ class Primitive(Pointer, Generic[T]):
         return self._bytes().cast(code)
 
     def __len__(self) -> int:
+        if self._limit is None and self._capacity is None and self._block.is_endless():
+            raise TypeError(
+                f"only C knows the length of this {type(self).__name__}: state it with capacity(n)"
+            )
         return max(self.limit() - self._position, 0)
 
+    def __bool__(self) -> bool:
+        return self._block.is_alive() and (self._block.is_endless() or len(self) > 0)
+
     def __iter__(self) -> Iterator[T]:
+        len(self)
         return iter([self._block.cells[index] for index in self._span()])
 
     def __getitem__(self, i: int) -> T:
@@ -186,6 +203,7 @@ class BytePointer(Primitive[int]):
 
     __slots__ = ()
     _element = BYTE
+    _is_untyped = True
 
     def _elements(self, array: tuple[Any, ...], where: str) -> list[Any]:
         only = array[0] if len(array) == 1 else None
@@ -196,15 +214,22 @@ class BytePointer(Primitive[int]):
         return super()._elements(array, where)
 
     def getStringBytes(self) -> bytes:
-        return bytes(byte & 0xFF for byte in self).partition(b"\0")[0]
+        """The bytes before the first zero, or else up to the limit, if there is one."""
+        block = self._live()
+        if block.raw is None:
+            return bytes(byte & 0xFF for byte in self).partition(b"\0")[0]
+        first, end = self._index(0, 0), self._start + (self.limit() or self._bound(block))
+        if end > ENDLESS // 2:
+            return ctypes.string_at(block.address + first)
+        return bytes(block.raw[first:end]).partition(b"\0")[0]
 
     def getString(self) -> str:
         return self.getStringBytes().decode(errors="replace")
 
     def putString(self, s: str) -> Self:
-        """Writes `s` at the position, and moves the limit to its end."""
+        """Writes `s` at the position, and a zero if there is room, and moves the limit to its end."""
         data = _signed(convert(STRING, s, "putString: s").encode())
-        self._write(data)
+        self._write(data + [0] * (self._position + len(data) < self._bound(self._live())))
         return self.limit(self._position + len(data))
 
     def __str__(self) -> str:

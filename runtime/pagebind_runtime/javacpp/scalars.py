@@ -57,7 +57,7 @@ class _Boolean(Scalar):
         return bool(value)
 
 
-class _Integer(Scalar):
+class Integer(Scalar):
     def _plain(self, value: Any) -> int:
         if not is_integer(value):
             raise expected("an integer", value)
@@ -87,9 +87,9 @@ class _Real(Scalar):
 
 
 BOOLEAN: Scalar = _Boolean("boolean", "?")
-BYTE: Scalar = _Integer("byte", "b")
-SHORT: Scalar = _Integer("short", "h")
-INT: Scalar = _Integer("int", "i")
-LONG: Scalar = _Integer("long", "q")
+BYTE: Scalar = Integer("byte", "b")
+SHORT: Scalar = Integer("short", "h")
+INT: Scalar = Integer("int", "i")
+LONG: Scalar = Integer("long", "q")
 FLOAT: Scalar = _Real("float", "f")
 DOUBLE: Scalar = _Real("double", "d")

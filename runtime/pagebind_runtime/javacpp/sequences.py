@@ -11,6 +11,7 @@ from .overloads import Overload, Type, convert, expected
 from .pointer import CastFrom, Pointer
 from .primitives import STRING, items_of
 from .scalars import LONG, is_integer
+from .scope import OPEN
 from .values import Tuple, Value, default_of, listed
 
 T = TypeVar("T")
@@ -93,6 +94,8 @@ class Vector(Value, Generic[T]):
             self._alias(convert(CastFrom(type(self)), only, where))
         else:
             self._own(self._given(array, named, where))
+        if OPEN:
+            self._join_scope(only)
 
     def _given(self, array: Sequence[Any], named: dict[str, Any], where: str) -> list[Any]:
         """The items of a call that may list them, or give one item, or one sequence."""

@@ -141,3 +141,42 @@ def test_copies_are_independent(duplicate):
     assert (options.ignore_index().get(), twin.position(0).ignore_index().get()) == (3, -100)
     assert duplicate(pl.LossReduction(pl.kSum())) == "sum"
     assert list(duplicate(pl.LongPointer(3, 4))) == [3, 4]
+
+
+def test_a_cast_counts_in_the_new_elements():
+    longs = pl.LongPointer([1, 2, 3, 4]).limit(3).position(1)
+    as_bytes = longs.getPointer(pl.BytePointer)
+    assert (as_bytes.position(), as_bytes.limit(), as_bytes.capacity()) == (8, 24, 32)
+    assert (as_bytes.address(), as_bytes.get()) == (longs.address(), 2)
+    back = as_bytes.getPointer(pl.LongPointer, 1)
+    assert (back.position(), back.limit(), back.capacity(), back.get()) == (1, 2, 3, 3)
+    assert longs.getPointer(pl.IntPointer).capacity() == 8
+    with pytest.raises(IndexError):
+        as_bytes.get(24)
+    longs.close()
+    assert as_bytes.isNull()
+
+
+def test_a_plain_pointer_counts_bytes():
+    longs = pl.LongPointer([1, 2, 3, 4]).position(1)
+    for plain in (pl.Pointer(), pl.Pointer(longs), pl.Pointer(pl.SELUOptions())):
+        assert plain.sizeof() == 1
+    assert pl.Pointer(longs).getPointer(1).address() == longs.address() + 1
+    assert list(pl.LongPointer(pl.Pointer(longs))) == [2, 3, 4]
+    scaled = longs.getPointer(pl.Pointer)
+    assert (scaled.position(), scaled.capacity()) == (8, 32)
+    assert list(scaled.getPointer(pl.LongPointer)) == [2, 3, 4]
+
+
+def test_a_limit_of_zero_stands_for_one_element():
+    longs = pl.LongPointer([1, 2, 3, 4])
+    longs.limit(0).zero()
+    assert longs.position(2).fill(0xFF).asBuffer().tolist() == [-1]
+    assert list(longs.position(0).limit(4)) == [0, 2, -1, 4]
+    assert list(pl.LongPointer(2).put(longs.position(1).limit(0))) == [2, 0]
+    assert len(pl.LongPointer(0).zero().asByteBuffer()) == 0
+
+
+def test_put_string_ends_the_text():
+    text = pl.BytePointer("abcdef").putString("xy")
+    assert text.limit(6).getString() == "xy"

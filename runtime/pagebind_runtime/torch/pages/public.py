@@ -11,6 +11,7 @@ from pagebind_runtime.javacpp.primitives import (
     LongPointer,
     ShortPointer,
 )
+from pagebind_runtime.javacpp.scope import PointerScope
 
 from .archives import InputArchive, OutputArchive
 from .handles import AnyModule, AnyModuleVector, AnyValue, StringAnyModuleDict
@@ -67,6 +68,7 @@ __all__ = [
     "NoGradGuard",
     "OutputArchive",
     "Pointer",
+    "PointerScope",
     "Scalar",
     "ScalarType",
     "SharedModuleVector",
