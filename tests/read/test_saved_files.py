@@ -60,7 +60,7 @@ def test_a_single_file_web_archive():
     [
         (b" \n", "the file is empty"),
         (b"\x89PNG\r\n\x1a\n\0\0", "binary"),
-        (copied(8).encode("utf-16-le"), "UTF-16 without a byte-order mark"),
+        (copied(8, "Unit").encode("utf-16-le"), "UTF-16 without a byte-order mark"),
         ("<html><head><title>404 Not Found</title></head><body></body></html>", "title is '404 Not Found'"),
         ("403 Forbidden\nnginx", "no class declaration in this page, which begins '403 Forbidden'"),
     ],

@@ -8,10 +8,12 @@ import click
 
 from pagebind.classify import with_needs
 from pagebind.commands.arguments import GreedyCommand, keep_going_option
+from pagebind.model.diagnostics import Diagnostic, Position
 from pagebind.project.library import library_of
 from pagebind.project.locations import Locations
 from pagebind.read import Pages
-from pagebind.read.store import store_pages
+from pagebind.read.pages import print_warning
+from pagebind.read.store import store_pages, stored_pages
 
 
 @click.command("import", cls=GreedyCommand)
@@ -34,7 +36,12 @@ def command(
     classes = with_needs(pages.select(only), pages.resolve, library.profile) if only else pages.all()
     # A checkout has a folder for each library. Elsewhere, `specs` is what `generate --specs` will be given.
     out = out or (locations.specs / library.name if locations.checkout else Path("specs")) / "pages"
-    changes = store_pages(classes, out, prune=prune)
+    spared = [stored_pages(out, name) for name in pages.skipped_names]
+    if prune and spared and (only or not all(spared)):
+        prune = False
+        cause = "which classes the pages that were left out declare or need is not known"
+        print_warning(Diagnostic(Position("--prune"), f"nothing is deleted: {cause}"))
+    changes = store_pages(classes, out, prune=prune, spared=[path for paths in spared for path in paths])
     for path in changes.removed:
         click.echo(f"removed {path}")
     click.echo(

@@ -35,16 +35,20 @@ class Type:
     def __str__(self) -> str:
         return self.spelled()
 
-    def spelled(self, qualified: Container[str] = ()) -> str:
+    def spelled(self, qualified: Container[str] = (), annotated: bool = False) -> str:
         """Java source, with the packages of the top-level classes named in `qualified`."""
         text = self.name
         if self.package and text.partition(".")[0] in qualified:
             text = f"{self.package}.{text}"
         if self.bound:
-            text += f" {self.bound[0]} {self.bound[1].spelled(qualified)}"
+            text += f" {self.bound[0]} {self.bound[1].spelled(qualified, annotated)}"
         if self.arguments:
-            text += f"<{', '.join(argument.spelled(qualified) for argument in self.arguments)}>"
-        return text + "[]" * self.dimensions + "..." * self.varargs
+            text += f"<{', '.join(argument.spelled(qualified, annotated) for argument in self.arguments)}>"
+        brackets = "[]" * self.dimensions + "..." * self.varargs
+        if not (annotated and self.annotations):
+            return text + brackets
+        annotations = " ".join(map(str, self.annotations))
+        return f"{text} {annotations} {brackets}" if brackets else f"{annotations} {text}"
 
     def walk(self) -> Iterator[Type]:
         """This type, and those in its arguments and bound."""
@@ -63,8 +67,8 @@ class TypeParameter:
     name: str
     bounds: tuple[Type, ...] = ()
 
-    def spelled(self, qualified: Container[str] = ()) -> str:
-        bounds = " & ".join(bound.spelled(qualified) for bound in self.bounds)
+    def spelled(self, qualified: Container[str] = (), annotated: bool = False) -> str:
+        bounds = " & ".join(bound.spelled(qualified, annotated) for bound in self.bounds)
         return f"{self.name} extends {bounds}" if bounds else self.name
 
 

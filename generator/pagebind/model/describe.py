@@ -70,11 +70,8 @@ def _noted(member: Member) -> str:
 
 
 def _type_parameters(declared: java.Declaration) -> str:
-    return f"<{', '.join(map(_type_parameter, declared.type_parameters))}>" * bool(declared.type_parameters)
-
-
-def _type_parameter(parameter: java.TypeParameter) -> str:
-    return " extends ".join(filter(None, [parameter.name, " & ".join(map(str, parameter.bounds))]))
+    spelled = ", ".join(parameter.spelled() for parameter in declared.type_parameters)
+    return spelled and f"<{spelled}>"
 
 
 def _class(cls: Class) -> Json:
@@ -138,7 +135,7 @@ def _option(field: Field) -> Json:
 def _common(declared: java.Declaration) -> Json:
     return _stated(
         modifiers=list(declared.modifiers),
-        type_params=[_type_parameter(parameter) for parameter in declared.type_parameters],
+        type_params=[parameter.spelled() for parameter in declared.type_parameters],
         **_annotations(declared),
         deprecated=declared.deprecated,
         description=declared.description,

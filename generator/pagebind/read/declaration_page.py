@@ -6,9 +6,27 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pagebind.model.declarations import Class, Declaration, Field, Inherited, Method, Parameter, spell_value
+from pagebind.model.declarations import (
+    Class,
+    Declaration,
+    Field,
+    Inherited,
+    Method,
+    Parameter,
+    Type,
+    TypeParameter,
+    spell_value,
+)
 from pagebind.model.diagnostics import Diagnostic, InputError, Position, raise_if_any
-from pagebind.read.page import INHERITED_HEADING, INHERITED_LABELS, Page, assemble, inherited_list
+from pagebind.read.page import (
+    INHERITED_HEADING,
+    INHERITED_KINDS,
+    INHERITED_LABELS,
+    Page,
+    assemble,
+    inherited_list,
+)
+from pagebind.read.spaces import plain_spaces
 from pagebind.read.syntax import FORMS, Parser, Scope
 from pagebind.read.tokens import DOTTED, DeclarationError
 
@@ -24,8 +42,8 @@ _PACKAGE_LINE = re.compile(rf"(package|import)\s+({DOTTED})(\.\*)?;?")
 _INHERITED_LINE = re.compile(rf"{INHERITED_HEADING}\s+({DOTTED}):(.*)")
 
 
-def is_declaration_page(text: str) -> bool:
-    return bool(_TITLE_LINE.search(text, 0, 1000))
+def recognises(text: str) -> bool:
+    return bool(_TITLE_LINE.search(plain_spaces(text[:1000])))
 
 
 def print_page(declared: Class) -> str:
@@ -34,6 +52,7 @@ def print_page(declared: Class) -> str:
 
 def read_page(text: str, file: str) -> Page:
     """Every line must be understood: people edit these pages, and a slip must not drop a member."""
+    text = plain_spaces(text)
     title = _TITLE_LINE.search(text)
     assert title
     first_line = text.count("\n", 0, title.start()) + 1
@@ -73,7 +92,7 @@ class _Reader:
         if line in _HEADINGS:
             self._heading = line
         elif match := _INHERITED_LINE.fullmatch(line):
-            self.inherited.append(inherited_list(match[1], match[2], match[3], self._scope))
+            self.inherited.append(inherited_list(INHERITED_KINDS[match[1]], match[2], match[3], self._scope))
         elif not self.header and (match := _PACKAGE_LINE.fullmatch(line)):
             package, _, name = match[2].rpartition(".")
             if match[1] == "package":
@@ -156,21 +175,21 @@ class _Printer:
             name += self._parameters(declared.components)
         words = [*self._prefix(declared), _KEYWORDS[declared.form], name]
         if declared.extends:
-            words += ["extends", declared.extends.spelled(self._ambiguous)]
+            words += ["extends", self._spelled(declared.extends)]
         if declared.interfaces:
             words.append("extends" if declared.form in ("interface", "annotation") else "implements")
-            words.append(", ".join(type_.spelled(self._ambiguous) for type_ in declared.interfaces))
+            words.append(", ".join(self._spelled(type_) for type_ in declared.interfaces))
         return " ".join(words)
 
     def _member(self, member: Field | Method) -> str:
         words = [*self._prefix(member), self._type_parameters(member)]
         if isinstance(member, Field):
-            words += [member.type.spelled(self._ambiguous), member.name]
+            words += [self._spelled(member.type), member.name]
         else:
-            words.append(member.returns.spelled(self._ambiguous) if member.returns else "")
+            words.append(self._spelled(member.returns) if member.returns else "")
             words.append(member.name + self._parameters(member.params))
             if member.throws:
-                words += ["throws", ", ".join(type_.spelled(self._ambiguous) for type_ in member.throws)]
+                words += ["throws", ", ".join(self._spelled(type_) for type_ in member.throws)]
             if member.default is not None:
                 words += ["default", spell_value(member.default)]
         return " ".join(filter(None, words))
@@ -184,13 +203,16 @@ class _Printer:
         yield from map(str, declared.annotations)
         yield from declared.modifiers
 
+    def _spelled(self, type_: Type | TypeParameter) -> str:
+        return type_.spelled(self._ambiguous, annotated=True)
+
     def _type_parameters(self, declared: Declaration) -> str:
-        spelled = ", ".join(parameter.spelled(self._ambiguous) for parameter in declared.type_parameters)
+        spelled = ", ".join(self._spelled(parameter) for parameter in declared.type_parameters)
         return spelled and f"<{spelled}>"
 
     def _parameters(self, parameters: tuple[Parameter, ...]) -> str:
         spelled = (
-            " ".join([*map(str, each.annotations), each.type.spelled(self._ambiguous), each.name])
+            " ".join([*map(str, each.annotations), self._spelled(each.type), each.name])
             for each in parameters
         )
         return f"({', '.join(spelled)})"

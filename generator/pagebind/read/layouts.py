@@ -1,24 +1,45 @@
-"""Recognises a page's layout by its content, whatever the file is called."""
+"""The layouts of pages. A new one is a module that fits `Layout`, and a line in `LAYOUTS`."""
 
 from __future__ import annotations
 
-import re
+import logging
+from typing import Protocol
 
-from pagebind.read import declaration_page, text
-from pagebind.read.decoding import decode, plain_spaces
+from bs4.dammit import EncodingDetector, UnicodeDammit
+
+from pagebind.read import declaration_page
+from pagebind.read.html import dokka, jdk6, jdk7, other, web_archive
 from pagebind.read.page import Page
+from pagebind.read.text import copied
 
-_HTML = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
-_FIRST_TAG = re.compile(r"^[ \t]*+<[!?a-zA-Z]", re.MULTILINE)
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # its remark on bad bytes names no file
+
+
+class Layout(Protocol):
+    def recognises(self, text: str, /) -> bool:
+        """By content, whatever the file is called."""
+
+    def read_page(self, text: str, file: str, /) -> Page | None: ...
+
+
+# The first that recognises a page reads it.
+LAYOUTS: tuple[Layout, ...] = (
+    declaration_page,
+    dokka,
+    jdk7,
+    jdk6,
+    other,
+    copied,
+)
 
 
 def read_page(data: bytes, file: str) -> Page | None:
     """The class that a file declares, or None for an index, a tree or another of Javadoc's own pages."""
-    content = decode(data, file)
-    if declaration_page.is_declaration_page(plain_spaces(content[:1000])):
-        return declaration_page.read_page(plain_spaces(content), file)
-    if _HTML.search(content, 0, 4096) and _FIRST_TAG.search(content, 0, 4096):
-        from pagebind.read import html  # Beautiful Soup takes longer to import than the specs take to read
+    text = page_text(web_archive.unpacked(data))
+    return next(layout for layout in LAYOUTS if layout.recognises(text)).read_page(text, file)
 
-        return html.read_page(content, file)
-    return text.read_page(plain_spaces(content), file)
+
+def page_text(data: bytes) -> str:
+    charset = EncodingDetector.find_declared_encoding(data, is_html=True) or "utf-8"
+    text = UnicodeDammit(data, user_encodings=[charset]).unicode_markup or ""
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -28,7 +28,7 @@ _EXCLUSIVE_MODIFIERS = ({"public", "protected", "private"}, {"abstract", "final"
 
 
 def merge_pages(pages: Iterable[Page], faults: list[Diagnostic]) -> list[Class]:
-    """The classes that pages with one simple name declare: one for each package."""
+    """The classes that pages with one simple name declare: one for each package, of the pages that agree."""
     # The fullest page leads, since it sets the order of members, whichever path was given first.
     ranked = [page.declared for page in sorted(pages, key=lambda page: not page.complete)]
     packages = sorted({declared.package for declared in ranked if declared.package})
@@ -39,7 +39,11 @@ def merge_pages(pages: Iterable[Page], faults: list[Diagnostic]) -> list[Class]:
             cause = f"the page names no package, and {declared.name} is in {' and '.join(packages)}"
             faults.append(Diagnostic(declared.position, f"{cause}; put its package on the first line"))
         elif package in merged:
-            merged[package] = _merge_class(merged[package], declared, faults)
+            conflicts: list[Diagnostic] = []
+            both = _merge_class(merged[package], declared, conflicts)
+            faults += conflicts
+            if not conflicts:
+                merged[package] = both
         else:
             merged[package] = declared
     return sorted(merged.values(), key=lambda declared: declared.qualified_name)

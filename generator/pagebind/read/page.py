@@ -22,7 +22,8 @@ INHERITED_LABELS: dict[MemberKind, str] = {
 INHERITED_HEADING = (
     rf"({'|'.join(INHERITED_LABELS.values())})\s+(?:inherited\s+from|declared\s+in)\s+(?:class|interface)"
 )
-_KINDS = {label: kind for kind, label in INHERITED_LABELS.items()}
+INHERITED_KINDS = {label: kind for kind, label in INHERITED_LABELS.items()}
+CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 _NAME = re.compile(DOTTED)
 
 _Declared = TypeVar("_Declared", bound=Declaration)
@@ -37,9 +38,16 @@ class Page:
     warnings: tuple[Diagnostic, ...] = ()
 
 
-def inherited_list(label: str, base: str, names: str, scope: Scope) -> Inherited:
+class NotAPage(InputError):
+    """A file with no sign of Javadoc. `opening` is its title or first line, and None if it has no text."""
+
+    def __init__(self, fault: InputError, opening: str | None) -> None:
+        super().__init__(*fault.diagnostics)
+        self.opening = opening
+
+
+def inherited_list(kind: MemberKind, base: str, names: str, scope: Scope) -> Inherited:
     """The list under a heading such as "Methods inherited from class `base`"."""
-    kind = _KINDS[label]
     found = _names(names)
     if kind == "class":  # type parameters, as in `Map.Entry<K, V>`, are no nested classes
         found = tuple(scope.split(name)[1] for name in found if "." in name)
@@ -96,13 +104,20 @@ def assemble(
 
 
 def tidy(description: str) -> str:
-    """Without the indentation of the source comment, or runs of blank lines."""
-    lines = "\n".join(line.strip() for line in description.split("\n"))
+    """Without the indentation of the source comment, runs of blank lines, or control characters."""
+    lines = "\n".join(line.strip() for line in CONTROL_CHARACTERS.sub("", description).split("\n"))
     return re.sub(r"\n{3,}", "\n\n", lines).strip()
 
 
 def is_constructor(member: Field | Method, header: Class) -> bool:
     return isinstance(member, Method) and not member.returns and member.name == header.name.rpartition(".")[2]
+
+
+def resembles_constant(member: Field | Method, header: Class) -> bool:
+    """All that tells an enum's constant from its fields, where nothing marks the section."""
+    own_names = (header.name, header.name.rpartition(".")[2])
+    is_own = header.form == "enum" and isinstance(member, Field) and str(member.type) in own_names
+    return is_own and member.modifiers == ("public", "static", "final")
 
 
 def as_element(member: Field | Method, header: Class) -> Field | Method:

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from pagebind.model.declarations import Class, Type
 from pagebind.model.diagnostics import Diagnostic, InputError, Position, raise_if_any, suggestion
 from pagebind.read.layouts import read_page
 from pagebind.read.merge import merge_pages
-from pagebind.read.page import Page
+from pagebind.read.page import NotAPage, Page
 from pagebind.read.sources import Source, list_sources
+from pagebind.read.strays import is_document, is_stray
 from pagebind.read.tokens import DOTTED
 
-_CLAIMED_NAME = re.compile(rb"(?:<title>|\b(?:class|interface|enum|record) )([\w$.]+)")
+_CLAIMED_NAME = re.compile(rb"(?:<(?i:title)>\s*|\b(?:class|interface|enum|record) )([\w$.]+)")
 
 
 def print_warning(diagnostic: Diagnostic) -> None:
@@ -35,6 +38,8 @@ class Pages:
     ) -> None:
         self.skipped: list[Diagnostic] = []
         """With `keep_going`, the faults of the pages that were asked for and could not be read."""
+        self.skipped_names: set[str] = set()
+        """The simple names of their classes, as far as the names of their files tell."""
         self._keep_going = keep_going
         self._paths = list(dict.fromkeys(map(Path, paths)))
         self._warn = warn
@@ -68,21 +73,27 @@ class Pages:
                 faults += error.diagnostics
         raise_if_any(faults)
         if not classes:
-            where = Position(", ".join(map(str, self._paths)))
-            raise InputError.at(where, "no class pages: only indexes and other pages that declare nothing")
+            cause = (
+                "none could be read" if self.skipped else "only indexes and other pages that declare nothing"
+            )
+            raise InputError.at(Position(", ".join(map(str, self._paths))), f"no class pages: {cause}")
         return tuple(sorted(classes, key=lambda declared: declared.qualified_name))
 
     def samples(self) -> Iterator[Class]:
-        """A class from each folder of pages, and all that are not in one: enough to tell what library it is."""
-        seen = set()
-        for sources in self._index().values():
-            for source in sources:
-                folder = source.name.rpartition("/")[0] if source.origin == "jar" else source.name
-                if folder not in seen and isinstance(page := self._read(source), Page):
-                    seen.add(folder)
+        """Enough classes to tell what library it is: of a folder that is one package, its smallest page's."""
+        folders: dict[str, list[Source]] = {}
+        for source in chain.from_iterable(self._index().values()):
+            folders.setdefault(posixpath.dirname(source.name), []).append(source)
+        found = False
+        for folder, sources in folders.items():
+            for page in map(self._read, sorted(sources, key=lambda source: source.size)):
+                if isinstance(page, Page):
+                    found = True
                     yield page.declared
-        if not seen:
-            self.all()  # says what is wrong with them
+                    if folder.replace("/", ".").endswith(f".{page.declared.package}"):
+                        break
+        if not found:
+            yield from self.all()  # which says what is wrong with the pages
 
     def names(self) -> tuple[str, ...]:
         """The simple name of every class, found without reading most pages."""
@@ -90,11 +101,9 @@ class Pages:
 
     def find(self, name: str) -> tuple[Class, ...]:
         """The classes with a simple or qualified name; only their pages are read."""
-        parts = name.split(".")
-        suffixes = (".".join(parts[index:]) for index in range(len(parts)))
         return tuple(
             declared
-            for simple in suffixes
+            for simple in _simple_names(name)
             if simple in self._index()
             for declared in self._named(simple)
             if name in (declared.name, declared.qualified_name)
@@ -112,11 +121,13 @@ class Pages:
                 faults += error.diagnostics
                 continue
             selected |= {declared.qualified_name: declared for declared in found}
-            if not found:
+            if not found and self.skipped_names.isdisjoint(_simple_names(name)):
                 hint = suggestion(name, self.names()) or suggestion(name.rpartition(".")[2], self.names())
                 faults.append(Diagnostic(Position("--only"), f"the pages have no class {name}{hint}"))
                 faults += self._faults_of(self._results)  # a bad page may be the one that is meant
         raise_if_any(faults)
+        if self.skipped and not selected:
+            raise InputError.at(Position("--only"), "the page of no selected class could be read")
         return tuple(selected[name] for name in sorted(selected))
 
     def resolve(self, type_: Type, user: Class) -> Class | None:
@@ -135,8 +146,10 @@ class Pages:
                     by_name.setdefault(source.stem, []).append(source)
                 else:
                     self._file_under_declared_name(source, by_name)
-            named = (source for source in self._sources if source.origin == "named")
+            named = [source for source in self._sources if source.origin == "named"]
             raise_if_any(self._path_faults + ([] if self._keep_going else self._faults_of(named)))
+            for source in named:
+                self._refuse_or_skip(source.stem, self._faults_of([source]))
             self._by_name = by_name
         return self._by_name
 
@@ -153,29 +166,48 @@ class Pages:
             results = map(self._read, sources)
             pages = [page for page in results if isinstance(page, Page) and page.declared.name == name]
             classes = merge_pages(pages, faults)
-            raise_if_any([] if self._keep_going else faults)
-            for fault in faults:
-                self.skipped.append(fault)
-                self._warn(replace(fault, message=f"{fault.message}; the page is left out"))
+            self._refuse_or_skip(name, faults)
             self._classes[name] = tuple(classes)
             for page in pages:
                 for warning in page.warnings:
                     self._warn(warning)
         return self._classes[name]
 
+    def _refuse_or_skip(self, name: str, faults: list[Diagnostic]) -> None:
+        if not self._keep_going:
+            raise_if_any(faults)
+        for fault in faults:
+            self.skipped_names.add(name)
+            if fault not in self.skipped:
+                self.skipped.append(fault)
+                self._warn(replace(fault, message=f"{fault.message}; the page is left out"))
+
     def _read(self, source: Source) -> Page | InputError | None:
         if source not in self._results:
             try:
                 self._results[source] = read_page(source.read(), source.name)
             except InputError as error:
-                self._results[source] = InputError(
-                    *error.diagnostics
-                )  # a traceback would keep the page alive
+                is_passed_over = isinstance(error, NotAPage) and self._passes_over(source, error)
+                # A new error, since a traceback would keep the page alive.
+                self._results[source] = None if is_passed_over else InputError(*error.diagnostics)
         return self._results[source]
+
+    def _passes_over(self, source: Source, content: NotAPage) -> bool:
+        if is_document(source, content):
+            return True
+        if stray := is_stray(source, content):
+            self._warn(Diagnostic(Position(source.name), "not a Javadoc page; it is passed over"))
+        return stray
 
     def _faults_of(self, sources: Iterable[Source]) -> list[Diagnostic]:
         errors = (result for result in map(self._read, sources) if isinstance(result, InputError))
         return [diagnostic for error in errors for diagnostic in error.diagnostics]
+
+
+def _simple_names(name: str) -> list[str]:
+    """Those that a simple or qualified name may end in."""
+    parts = name.split(".")
+    return [".".join(parts[index:]) for index in range(len(parts))]
 
 
 def _is_named_after_its_class(source: Source) -> bool:

@@ -12,7 +12,7 @@ from pathlib import Path
 from pagebind.model.declarations import Class
 from pagebind.model.diagnostics import Diagnostic, InputError, Position, raise_if_any
 from pagebind.read.declaration_page import TITLE, print_page
-from pagebind.read.decoding import decode
+from pagebind.read.layouts import page_text
 
 _LONGEST_NAME = 200  # in bytes; file systems allow 255
 
@@ -24,7 +24,9 @@ class Changes:
     removed: tuple[Path, ...]
 
 
-def store_pages(classes: Iterable[Class], folder: Path, *, prune: bool) -> Changes:
+def store_pages(
+    classes: Iterable[Class], folder: Path, *, prune: bool, spared: Iterable[Path] = ()
+) -> Changes:
     """Writes every page beside its place before it replaces any, so a failure changes nothing."""
     if folder.exists() and not folder.is_dir():
         raise InputError.at(Position(str(folder)), "is a file, and --out needs a folder")
@@ -46,7 +48,13 @@ def store_pages(classes: Iterable[Class], folder: Path, *, prune: bool) -> Chang
         for path in staged.values():
             with contextlib.suppress(OSError):
                 path.unlink()
-    return Changes(len(changed), len(pages) - len(changed), _prune(folder, pages) if prune else ())
+    removed = _prune(folder, [*pages, *spared]) if prune else ()
+    return Changes(len(changed), len(pages) - len(changed), removed)
+
+
+def stored_pages(folder: Path, name: str) -> list[Path]:
+    """Those of the classes with a simple name, in any package."""
+    return [path for path in folder.rglob("*.txt") if path.stem.partition("-")[0] == _shortened(name)]
 
 
 def _placed(classes: Iterable[Class]) -> dict[Path, Class]:
@@ -82,7 +90,4 @@ def _is_ours(path: Path) -> bool:
         return False
     with path.open("rb") as stream:
         head = stream.read(200)
-    try:
-        return decode(head, str(path)).lstrip().startswith(TITLE)
-    except InputError:
-        return False
+    return page_text(head).lstrip().startswith(TITLE)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -37,7 +38,7 @@ FORMS: dict[str, Form] = {
     "record": "record",
     "@interface": "annotation",
 }
-_RESERVED = frozenset(MODIFIERS + _UNDOCUMENTED_MODIFIERS) - {"sealed"} | {
+RESERVED = frozenset(MODIFIERS + _UNDOCUMENTED_MODIFIERS) - {"sealed"} | {
     "class",
     "interface",
     "enum",
@@ -47,6 +48,7 @@ _RESERVED = frozenset(MODIFIERS + _UNDOCUMENTED_MODIFIERS) - {"sealed"} | {
     "new",
     "return",
 }
+_PERMITS_NOTE = re.compile(r" *\([^()\n]*\)")  # "(not exhaustive)"
 _IMPLICIT_BASES = {"class": "Object", "enum": "Enum", "record": "Record"}
 
 _Item = TypeVar("_Item")
@@ -62,6 +64,7 @@ class Scope:
     imports: dict[str, str] = field(default_factory=dict)  # the package of each top-level class
     packages: set[str] = field(default_factory=set)  # known to be packages
     classes: set[str] = field(default_factory=set)  # known to be classes, though perhaps in lower case
+    qualifies: bool = False  # a type that is not linked is written with its package
 
     def split(self, written: str) -> tuple[str | None, str]:
         """The package, if it is known, and the name of a type."""
@@ -80,8 +83,9 @@ class Scope:
         if first and parts[first - 1] in self.classes and ".".join(parts[:first]) != self.package:
             first -= 1
         package = ".".join(parts[:first])
-        # One word before a class, as in `lib.ScalarType`, is more often a class than a package.
-        return (package, ".".join(parts[first:])) if first > 1 or package == self.package else (None, name)
+        # Elsewhere one word before a class, as in `lib.Mode`, is more often a class than a package.
+        is_package = first > 1 or (first and self.qualifies) or package == self.package
+        return (package, ".".join(parts[first:])) if is_package else (None, name)
 
 
 class Parser(Tokens):
@@ -107,8 +111,10 @@ class Parser(Tokens):
         interfaces = self._separated(self._type) if self.accept("implements") else ()
         if self.accept("permits"):
             self._separated(self._type)
+            if note := _PERMITS_NOTE.match(self.text, self.consumed):
+                self.seek(note.end())
         if form in ("interface", "annotation"):
-            bases, interfaces = (), bases
+            bases, interfaces = (), bases + interfaces
         if len(bases) > 1:
             raise DeclarationError(self.name_start, f"{name} extends more than one class")
         extends = bases[0] if bases else None
@@ -246,6 +252,8 @@ class Parser(Tokens):
 
     def _parameter(self) -> Parameter:
         annotations, _ = self._prefix()
+        if self.accept("this"):  # JDK 8 prints a receiver without its type
+            return Parameter("this", Type("this"))
         annotations, type_ = self._declared_type(annotations)
         return Parameter(self._identifier("the parameter's name"), type_, annotations=annotations)
 
@@ -319,7 +327,7 @@ class Parser(Tokens):
             if self.token in ("[", "..."):
                 return annotations
         self._depth = depth
-        self.rewind(consumed)
+        self.seek(consumed)
         return ()
 
     def _annotations(self) -> _Annotations:
@@ -329,7 +337,7 @@ class Parser(Tokens):
         return tuple(annotations)
 
     def _word(self, what: str) -> str:
-        if self.token in _RESERVED:
+        if self.token in RESERVED:
             raise self.unexpected(what)
         return self.take_name(what)
 

@@ -54,9 +54,9 @@ class Tokens:
         self.start, self._end = match.span(self.kind)
         return taken
 
-    def rewind(self, consumed: int) -> None:
-        """Goes back to where `consumed` was read."""
-        self._end = consumed
+    def seek(self, offset: int) -> None:
+        """Goes on from an offset, as if all before it had just been read."""
+        self._end = offset
         self.advance()
 
     def accept(self, token: str) -> bool:

@@ -9,7 +9,7 @@ from pagebind.model.declarations import Class, Field, Method
 from pagebind.model.diagnostics import InputError
 from pagebind.read.page import as_element, is_constructor
 from pagebind.read.syntax import Parser
-from pagebind.read.text_sections import Found, Section, Text, is_unclosed, read_notes
+from pagebind.read.text.sections import Found, Section, Text, is_unclosed, read_notes
 from pagebind.read.tokens import DOTTED, DeclarationError
 
 _NAME_LINE = re.compile(rf"^[ \t#]*+({DOTTED})(?: ?Link icon)?[ \t]*+(?:\n\s*+|\Z)", re.MULTILINE)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pagebind.model.declarations import Class, Field, Method, Type
 from pagebind.read.page import INHERITED_HEADING, as_element, is_constructor
 from pagebind.read.syntax import PRIMITIVES, Parser
-from pagebind.read.text_sections import FOOTER, Found, Section, Text, is_unclosed, read_notes
+from pagebind.read.text.sections import FOOTER, Found, Section, Text, is_unclosed, read_notes
 from pagebind.read.tokens import IDENTIFIER, DeclarationError
 
 _LINE = re.compile(r"^[ \t]*+(?=[\w<@$])", re.MULTILINE)

@@ -1,7 +1,4 @@
-"""Pages as text: copied from a browser, or scraped with their headings lost and their lines run together.
-
-Text marks nothing, so declarations are found by trying the parser where one could start.
-"""
+"""Pages as text: copied from a browser, or scraped with their headings lost and their lines run together."""
 
 from __future__ import annotations
 
@@ -11,10 +8,19 @@ from dataclasses import replace
 from pagebind.model.declarations import Class, Field, Method
 from pagebind.model.diagnostics import Diagnostic, InputError, Position, raise_if_any
 from pagebind.read.merge import identity, merge_members
-from pagebind.read.page import INHERITED_HEADING, Page, assemble, inherited_list
+from pagebind.read.page import (
+    INHERITED_HEADING,
+    INHERITED_KINDS,
+    NotAPage,
+    Page,
+    assemble,
+    inherited_list,
+    resembles_constant,
+)
+from pagebind.read.spaces import plain_spaces
 from pagebind.read.syntax import Parser
-from pagebind.read.text_details import read_details, read_unheaded_details
-from pagebind.read.text_sections import (
+from pagebind.read.text.details import read_details, read_unheaded_details
+from pagebind.read.text.sections import (
     COLUMNS,
     FOOTER,
     HEADING,
@@ -24,7 +30,7 @@ from pagebind.read.text_sections import (
     find_sections,
     read_notes,
 )
-from pagebind.read.text_summary import read_summary
+from pagebind.read.text.summary import read_summary
 from pagebind.read.tokens import DOTTED, DeclarationError
 
 _TITLE = re.compile(
@@ -48,15 +54,38 @@ _DEPRECATED = re.compile(r"^[ \t]*+Deprecated\.", re.MULTILINE)
 _BARE_LIST = re.compile(rf"^{DOTTED}(?:, {DOTTED})++$", re.MULTILINE)
 
 
+def recognises(content: str) -> bool:
+    return True
+
+
 def read_page(content: str, file: str) -> Page | None:
     """The class that the text declares, or None for one of Javadoc's other pages."""
+    content = plain_spaces(content)
+    if not content.strip():
+        raise NotAPage(InputError.at(Position(file), "the file is empty"), None)
+    try:
+        return _read(content, file)
+    except InputError as error:
+        if any(sign.search(content) for sign in (_TITLE, HEADING, COLUMNS, _INHERITED)):
+            raise
+        if "\0" not in content:
+            raise NotAPage(error, _first_line(content)) from None
+    cause = "not a page: the file is binary, or UTF-16 without a byte-order mark"
+    raise NotAPage(InputError.at(Position(file), cause), None)
+
+
+def _first_line(content: str) -> str:
+    return content.strip().partition("\n")[0][:60]
+
+
+def _read(content: str, file: str) -> Page | None:
     text = Text(content, file)
     found = _find_header(text)
     if not found:
         if _OTHER_PAGE.search(content) and not HEADING.search(content):
             return None
-        first_line = content.strip().partition("\n")[0][:60]
-        raise InputError.at(Position(file), f"no class declaration in this page, which begins {first_line!r}")
+        cause = f"no class declaration in this page, which begins {_first_line(content)!r}"
+        raise InputError.at(Position(file), cause)
     header, header_end = found
     sections = find_sections(text, header_end)
     headed = [section for section in sections if section.details]
@@ -65,6 +94,10 @@ def read_page(content: str, file: str) -> Page | None:
         details_start = headed[0].start
     else:
         details, details_start = read_unheaded_details(text, sections, header, header_end)
+        if not sections:
+            details = [
+                ("constant" if resembles_constant(each, header) else kind, each) for kind, each in details
+            ]
     summary = [
         found
         for section in sections
@@ -72,7 +105,7 @@ def read_page(content: str, file: str) -> Page | None:
         for found in read_summary(text, replace(section, end=min(section.end, details_start)), header)
     ]
     inherited = [
-        inherited_list(match[1], match[2], match[3], text.scope)
+        inherited_list(INHERITED_KINDS[match[1]], match[2], match[3], text.scope)
         for match in _INHERITED.finditer(content, header_end)
     ]
     closed = FOOTER.search(content, header_end) or any(each.base == "Object" for each in inherited)

@@ -1,0 +1,1 @@
+"""Pages as HTML: a module for each layout, and what they share."""
