@@ -9,7 +9,7 @@ import sys
 def test_adding_an_operation(root, tmp_path):
     text = (root / "docs" / "adding-an-operation.md").read_text()
     blocks = re.findall(r"(?:^`(\S+)`\n\n)?^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
-    assert [language for _, language, _ in blocks] == ["java", "java", "toml", "sh", "python", "text", "sh"]
+    assert [language for _, language, _ in blocks] == ["toml", "sh", "python", "text", "sh"]
 
     def python(*arguments):
         done = subprocess.run([sys.executable, *arguments], cwd=tmp_path, capture_output=True, text=True)
@@ -27,4 +27,4 @@ def test_adding_an_operation(root, tmp_path):
             printed = python("-c", content)
         else:
             assert printed == content
-    assert "hardswish_backward" in (tmp_path / "mine" / "_c" / "mine_formulas.c").read_text()
+    assert "softcap_backward" in (tmp_path / "mine" / "_c" / "mine_formulas.c").read_text()

@@ -15,7 +15,7 @@ def compiled(tmp_path):
     def compile_formula(formula, signature="x: Tensor", keys=""):
         path = tmp_path / "probe.toml"
         entry = f'[operation.f]\ndoc = "F."\nsignature = "{signature}"\nformula = """\n{formula}\n"""\n{keys}'
-        path.write_text(f"format = 1\n{entry}")
+        path.write_text(f"format = 2\n{entry}")
         source = rendered(path)["_c/probe_formulas.c"]
         return {text.partition("(")[0]: text for text in source.split("KERNEL int ")[1:]}
 

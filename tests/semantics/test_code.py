@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, strategies as st
 
 from pagebind.model.diagnostics import InputError, Position
+from pagebind.model.literals import quote
 from pagebind.semantics.code import Code, Expression, Scope, Text
-from pagebind.semantics.unparse import quote
 
 HERE = Position("family.toml", 7)
 SCOPE = Scope(
@@ -16,10 +16,9 @@ SCOPE = Scope(
 
 
 def test_a_call_prefers_the_operation_and_a_value_the_option():
-    code = Code.from_toml("y = threshold(input, threshold)\ny * self.weight", HERE)
+    code = Code.from_toml("threshold(input, threshold) * self.weight", HERE)
     assert code.lines(SCOPE, returns=True) == (
-        "y = ops.threshold(input, self.threshold)",
-        'return y * self._parameters["weight"]',
+        'return ops.threshold(input, self.threshold) * self._parameters["weight"]',
     )
 
 
@@ -48,7 +47,6 @@ def test_text_becomes_an_f_string_that_every_python_reads():
     [
         ("inptu", "unknown name 'inptu'; did you mean input?"),
         ("self.weigth", "the module has no self.weigth; did you mean weight?"),
-        ("threshold = 1", "cannot assign to the option 'threshold'"),
     ],
 )
 def test_names_are_checked(text, cause):

@@ -8,6 +8,7 @@ import numpy as np
 import penlight
 from pagebind.backends.kernels.operations import bind_operations
 from pagebind.backends.torch_api.binding import Binding
+from pagebind.backends.torch_api.entries import TorchSemantics
 from pagebind.build import build_package
 from pagebind.emit import render
 from pagebind.model.api import Api
@@ -18,8 +19,8 @@ from support.specs import PROFILE
 
 
 def rendered(path, package="probe"):
-    semantics = load_semantics([[path]])
-    binding = Binding(package, False, Api((), PROFILE), semantics, semantics, {}, frozenset())
+    semantics = load_semantics([[path]], TorchSemantics)
+    binding = Binding(package, False, Api((), PROFILE), semantics, semantics, {})
     return render(Plan(package, bind_operations(binding).files), Locations.find().templates)
 
 

@@ -34,7 +34,7 @@ def digests(face, scope):
 
 
 def recordable(subject):
-    gaps = [gap for gap in subject.section.gaps if gap.oracle == "torch"]
+    gaps = [gap for gap in subject.section.gaps if gap.concerns("torch")]
     scopes = basic_scopes(subject)
     return [
         scope for scope in scopes if not is_random(scope) and not any(scope.holds(gap.when) for gap in gaps)

@@ -36,7 +36,7 @@ public void calibrate()
 public ScaleImpl options(ScaleOptions setter)
 """
 
-SEMANTICS = """format = 1
+SEMANTICS = """format = 2
 
 [module.Scale]
 doc = "Scales and shifts."

@@ -10,4 +10,4 @@ PROFILE = LIBRARY.profile
 
 
 def own_specs(**arguments):
-    return Specs(Inputs(Locations.find(), **arguments))
+    return Specs(Inputs(Locations.find(), **arguments), with_cases=True)

@@ -8,20 +8,22 @@ import numpy as np
 import pytest
 
 from pagebind.model.diagnostics import InputError
+from pagebind.semantics.entries import Semantics
 from pagebind.semantics.load import load_semantics
 from pagebind.verify.cases import THREADING_THRESHOLD, derive_cases
 from pagebind.verify.examine import examine
 from pagebind.verify.faces import NnFace
 from pagebind.verify.oracles import Pairing
-from pagebind.verify.subjects import subjects_of
+from pagebind.verify.subjects import stray_cases, subjects_of
 from pagebind.verify.workers import examine_all
 from support.cases import scope_of
 
-ENTRY = """format = 1
+ENTRY = """format = 2
 [module.Softplus]
 doc = "."
 signature = "beta: float = 1.0, threshold: float = 20.0"
 forward = { signature = "input: Tensor", body = "softplus(input, beta, threshold)" }
+[cases.Softplus]
 """
 
 
@@ -29,7 +31,7 @@ forward = { signature = "input: Tensor", body = "softplus(input, beta, threshold
 def subjects(tmp_path):
     def subjects(text, entry=ENTRY):
         (tmp_path / "family.toml").write_text(entry + text)
-        semantics = load_semantics([[tmp_path / "family.toml"]])
+        semantics = load_semantics([[tmp_path / "family.toml"]], Semantics)
         return subjects_of(semantics, semantics)
 
     return subjects
@@ -79,8 +81,8 @@ def test_a_seed_decides_the_data(subjects):
 
 def test_inputs_follow_options_and_a_keyword_ties_them(subjects):
     (subject,) = subjects(
-        'verify.options = "beta=[2, 3], threshold=C"\n'
-        'verify.inputs = ["normal(int(beta), threshold)", "normal(N, 4), beta=5"]'
+        'options = "beta=[2, 3], threshold=C"\n'
+        'inputs = ["normal(int(beta), threshold)", "normal(N, 4), beta=5"]'
     )
     plain = [scope.arguments for scope in scopes(subject) if not scope.case.damage]
     assert {arguments.options.get("beta") for arguments in plain} == {None, 2, 3, 5}
@@ -91,7 +93,7 @@ def test_inputs_follow_options_and_a_keyword_ties_them(subjects):
 
 def test_a_function_is_like_the_module_that_calls_it(subjects):
     _, function = subjects(
-        'verify.options = "beta=[2], threshold=[4]"\nverify.inputs = ["positive(N)"]\n'
+        'options = "beta=[2], threshold=[4]"\ninputs = ["positive(N)"]\n'
         '[operation.softplus]\ndoc = "."\nsignature = "input: Tensor, beta: float = 1.0"\nbody = "input"'
     )
     assert [call.text for call in function.calls] == ["positive(N)"]
@@ -118,13 +120,22 @@ def test_a_function_is_like_the_module_that_calls_it(subjects):
     ],
 )
 def test_a_fault_in_a_section_names_its_line(subjects, line, message):
-    with pytest.raises(InputError, match=rf"family.toml:6: .*{message}"):
-        raise InputError(*examine(subjects(f"verify.{line}")[0], AgainstItself()).faults)
+    with pytest.raises(InputError, match=rf"family.toml:7: .*{message}"):
+        raise InputError(*examine(subjects(line)[0], AgainstItself()).faults)
+
+
+def test_cases_that_no_run_would_look_at_are_faults(tmp_path):
+    path = tmp_path / "family.toml"
+    path.write_text(ENTRY + 'gaps = [{ oracle = "tocrh", reason = "." }]\n[cases.Softplu]')
+    assert [str(fault) for fault in stray_cases(load_semantics([[path]], Semantics), ["torch"])] == [
+        f"{path}:7: oracle must be one of torch, not 'tocrh'",
+        f"{path}:8: no module or operation is named 'Softplu'; did you mean Softplus?",
+    ]
 
 
 def test_a_declared_difference_excuses_only_what_it_names(subjects):
     (subject,) = subjects(
-        'verify.differences = [{ in = ["output", "gradient"], when = "error < 1e-3", reason = "." }]'
+        'differences = [{ in = ["output", "gradient"], when = "error < 1e-3", reason = "." }]'
     )
     slight, gross = (examine(subject, AgainstItself(lambda out, by=by: out * by)) for by in (1.0001, 1.01))
     assert (slight.failures, len(slight.declared)) == ([], 1)

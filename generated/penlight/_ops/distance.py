@@ -186,9 +186,7 @@ def normalize(
     input: TensorLike, p: float = 2.0, dim: int = 1, eps: float = 1e-12, out: TensorLike | None = None
 ) -> TensorOrArray:
     """Divides `input` by its `p`-norm along `dim`, or by `eps` if that is larger."""
-    if out is None:
-        return unit_rows(input, p, dim, eps)
-    return normalize_into(input, p, dim, eps, out)
+    return unit_rows(input, p, dim, eps) if out is None else normalize_into(input, p, dim, eps, out)
 
 
 @converts_arrays

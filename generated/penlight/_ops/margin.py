@@ -10,6 +10,7 @@ from pagebind_runtime.compute.kernels import load
 from pagebind_runtime.tensor.arguments import TensorOrArray, legacy_reduction, not_a_choice
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
 from pagebind_runtime.tensor.formula import Backward, Kernel, formula
+from pagebind_runtime.torch.routines import triplets as triplets_routines
 
 _kernels = load(__package__, "margin_formulas")
 
@@ -484,10 +485,10 @@ def triplet_by_function(
         raise RuntimeError(
             f"positive and negative must have the {anchor.ndim} dimension(s) of anchor, got {positive.ndim} and {negative.ndim}"
         )
-    near = distance_function(anchor, positive)
-    far = distance_function(anchor, negative)
     return triplet_hinge(
-        near, far, distance_function(positive, negative) if swap else None, margin, reduction
+        *triplets_routines.triplet_distances(distance_function, anchor, positive, negative, swap),
+        margin,
+        reduction,
     )
 
 
@@ -508,6 +509,8 @@ def triplet_margin_with_distance_loss(
         raise ValueError(not_a_choice("reduction", reduction, ("none", "mean", "sum")))
     if not margin > 0:
         raise ValueError(f"margin must be greater than 0, got {margin}")
-    if distance_function is None:
-        return triplet_margin_loss(anchor, positive, negative, margin, swap=swap, reduction=reduction)
-    return triplet_by_function(anchor, positive, negative, distance_function, margin, swap, reduction)
+    return (
+        triplet_margin_loss(anchor, positive, negative, margin, swap=swap, reduction=reduction)
+        if distance_function is None
+        else triplet_by_function(anchor, positive, negative, distance_function, margin, swap, reduction)
+    )

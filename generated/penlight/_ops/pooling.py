@@ -3,11 +3,10 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 from pagebind_runtime.compute.kernels import load
-from pagebind_runtime.tensor.arguments import Sizes, TensorOrArray, expand_sizes
+from pagebind_runtime.tensor.arguments import Sizes, TensorOrArray
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
 from pagebind_runtime.tensor.formula import Backward, Kernel, formula
 from pagebind_runtime.torch.routines import pooling as pooling_routines
@@ -70,10 +69,9 @@ def max_pool1d_with_indices(
     return_indices: bool = False,
 ) -> tuple[TensorOrArray, TensorOrArray]:
     """The maximum of each 1-D window, and its index in its channel."""
-    values, indices = pooling_routines.pool_maxima(
-        1, input, kernel_size, stride, padding, dilation, ceil_mode, True
+    return tuple(
+        pooling_routines.pool_maxima(1, input, kernel_size, stride, padding, dilation, ceil_mode, True)
     )
-    return (values, indices)
 
 
 def max_pool2d_with_indices(
@@ -86,10 +84,9 @@ def max_pool2d_with_indices(
     return_indices: bool = False,
 ) -> tuple[TensorOrArray, TensorOrArray]:
     """The maximum of each 2-D window, and its index in its channel."""
-    values, indices = pooling_routines.pool_maxima(
-        2, input, kernel_size, stride, padding, dilation, ceil_mode, True
+    return tuple(
+        pooling_routines.pool_maxima(2, input, kernel_size, stride, padding, dilation, ceil_mode, True)
     )
-    return (values, indices)
 
 
 def max_pool3d_with_indices(
@@ -102,10 +99,9 @@ def max_pool3d_with_indices(
     return_indices: bool = False,
 ) -> tuple[TensorOrArray, TensorOrArray]:
     """The maximum of each 3-D window, and its index in its channel."""
-    values, indices = pooling_routines.pool_maxima(
-        3, input, kernel_size, stride, padding, dilation, ceil_mode, True
+    return tuple(
+        pooling_routines.pool_maxima(3, input, kernel_size, stride, padding, dilation, ceil_mode, True)
     )
-    return (values, indices)
 
 
 def avg_pool1d(
@@ -177,24 +173,21 @@ def adaptive_max_pool1d_with_indices(
     input: TensorLike, output_size: int | Sequence[int | None], return_indices: bool = False
 ) -> tuple[TensorOrArray, TensorOrArray]:
     """Adaptive 1-D max pooling, and each maximum's index in its channel."""
-    values, indices = pooling_routines.adapt_maxima(1, input, output_size, True)
-    return (values, indices)
+    return tuple(pooling_routines.adapt_maxima(1, input, output_size, True))
 
 
 def adaptive_max_pool2d_with_indices(
     input: TensorLike, output_size: int | Sequence[int | None], return_indices: bool = False
 ) -> tuple[TensorOrArray, TensorOrArray]:
     """Adaptive 2-D max pooling, and each maximum's index in its channel."""
-    values, indices = pooling_routines.adapt_maxima(2, input, output_size, True)
-    return (values, indices)
+    return tuple(pooling_routines.adapt_maxima(2, input, output_size, True))
 
 
 def adaptive_max_pool3d_with_indices(
     input: TensorLike, output_size: int | Sequence[int | None], return_indices: bool = False
 ) -> tuple[TensorOrArray, TensorOrArray]:
     """Adaptive 3-D max pooling, and each maximum's index in its channel."""
-    values, indices = pooling_routines.adapt_maxima(3, input, output_size, True)
-    return (values, indices)
+    return tuple(pooling_routines.adapt_maxima(3, input, output_size, True))
 
 
 def adaptive_avg_pool1d(input: TensorLike, output_size: int | Sequence[int | None]) -> TensorOrArray:
@@ -237,14 +230,9 @@ def lp_pool1d(
     """The root of the sum of each 1-D window's powers, for the exponent `norm_type`."""
     if norm_type == 0:
         raise ValueError("norm_type must not be zero")
-    if math.isinf(norm_type):
-        sign = math.copysign(1, norm_type)
-        return (
-            pooling_routines.pool_maxima(1, input.abs() * sign, kernel_size, stride, 0, 1, ceil_mode, False)
-            * sign
-        )
-    means = pooling_routines.pool_averages(1, input.pow(norm_type), kernel_size, stride, 0, ceil_mode, True)
-    return root_of_sum(means, math.prod(expand_sizes(kernel_size, 1, "kernel_size")), 1 / norm_type)
+    return pooling_routines.pool_norms(
+        1, input, norm_type, kernel_size, stride, ceil_mode, root_of_sum=root_of_sum
+    )
 
 
 @converts_arrays
@@ -258,14 +246,9 @@ def lp_pool2d(
     """The root of the sum of each 2-D window's powers, for the exponent `norm_type`."""
     if norm_type == 0:
         raise ValueError("norm_type must not be zero")
-    if math.isinf(norm_type):
-        sign = math.copysign(1, norm_type)
-        return (
-            pooling_routines.pool_maxima(2, input.abs() * sign, kernel_size, stride, 0, 1, ceil_mode, False)
-            * sign
-        )
-    means = pooling_routines.pool_averages(2, input.pow(norm_type), kernel_size, stride, 0, ceil_mode, True)
-    return root_of_sum(means, math.prod(expand_sizes(kernel_size, 2, "kernel_size")), 1 / norm_type)
+    return pooling_routines.pool_norms(
+        2, input, norm_type, kernel_size, stride, ceil_mode, root_of_sum=root_of_sum
+    )
 
 
 @converts_arrays
@@ -279,14 +262,9 @@ def lp_pool3d(
     """The root of the sum of each 3-D window's powers, for the exponent `norm_type`."""
     if norm_type == 0:
         raise ValueError("norm_type must not be zero")
-    if math.isinf(norm_type):
-        sign = math.copysign(1, norm_type)
-        return (
-            pooling_routines.pool_maxima(3, input.abs() * sign, kernel_size, stride, 0, 1, ceil_mode, False)
-            * sign
-        )
-    means = pooling_routines.pool_averages(3, input.pow(norm_type), kernel_size, stride, 0, ceil_mode, True)
-    return root_of_sum(means, math.prod(expand_sizes(kernel_size, 3, "kernel_size")), 1 / norm_type)
+    return pooling_routines.pool_norms(
+        3, input, norm_type, kernel_size, stride, ceil_mode, root_of_sum=root_of_sum
+    )
 
 
 @converts_arrays

@@ -90,6 +90,12 @@ class AdaptiveLogSoftmaxWithLossImpl(AdaptiveLogSoftmaxWithLossImplCloneable):
             self._attributes["cutoffs"],
         )
 
+    def reset_parameters(self) -> None:
+        self._check()
+        adaptive_routines.reset_clusters(
+            cpp.nn_view(self._modules["head"]), cpp.nn_view(self._modules["tail"])
+        )
+
     @converts_arrays
     def _get_full_log_prob(self, input: TensorLike, head_output: TensorLike) -> TensorOrArray:
         self._check()
@@ -113,14 +119,6 @@ class AdaptiveLogSoftmaxWithLossImpl(AdaptiveLogSoftmaxWithLossImplCloneable):
             cpp.nn_view(self._modules["tail"]),
             self._attributes["shortlist_size"],
         )
-
-    def reset_parameters(self) -> None:
-        self._check()
-        for layer in [
-            cpp.nn_view(self._modules["head"]),
-            *(layer for projection in cpp.nn_view(self._modules["tail"]) for layer in projection),
-        ]:
-            layer.reset_parameters()
 
     def _reset(self) -> None:
         options = self._read()
@@ -152,23 +150,14 @@ class AdaptiveLogSoftmaxWithLossImpl(AdaptiveLogSoftmaxWithLossImplCloneable):
         self._set_child(
             "tail",
             ModuleListImpl._from_nn(
-                [
-                    SequentialImpl._from_nn(
-                        LinearImpl._from_nn(
-                            options.in_features,
-                            int(options.in_features // options.div_value ** (i + 1)),
-                            bias=False,
-                            dtype=self._absent["dtype"],
-                        ),
-                        LinearImpl._from_nn(
-                            int(options.in_features // options.div_value ** (i + 1)),
-                            self._attributes["cutoffs"][i + 1] - self._attributes["cutoffs"][i],
-                            bias=False,
-                            dtype=self._absent["dtype"],
-                        ),
-                    )
-                    for i in range(self._attributes["n_clusters"])
-                ]
+                adaptive_routines.tail_projections(
+                    SequentialImpl._from_nn,
+                    LinearImpl._from_nn,
+                    options.in_features,
+                    self._attributes["cutoffs"],
+                    options.div_value,
+                    self._absent["dtype"],
+                )
             ),
         )
 

@@ -116,7 +116,6 @@ class MultiheadAttentionImpl(MultiheadAttentionImplCloneable):
         is_causal: bool = False,
     ) -> tuple[TensorOrArray, TensorOrArray]:
         options = self._read()
-        out = cpp.nn_view(self._modules["out_proj"])._parameters
         return multihead_routines.attend_with_heads(
             query,
             key,
@@ -133,8 +132,8 @@ class MultiheadAttentionImpl(MultiheadAttentionImplCloneable):
             extra_step=(self._parameters["bias_k"], self._parameters["bias_v"]),
             zero_step=options.add_zero_attn,
             dropout_p=options.dropout if self._training else 0.0,
-            out_weight=out["weight"],
-            out_bias=out["bias"],
+            out_weight=cpp.nn_view(self._modules["out_proj"])._parameters["weight"],
+            out_bias=cpp.nn_view(self._modules["out_proj"])._parameters["bias"],
             key_padding_mask=key_padding_mask,
             attn_mask=attn_mask,
             need_weights=need_weights,
@@ -145,14 +144,13 @@ class MultiheadAttentionImpl(MultiheadAttentionImplCloneable):
 
     def _reset_parameters(self) -> None:
         self._check()
-        weights = (
-            self._parameters["in_proj_weight"],
-            self._parameters["q_proj_weight"],
-            self._parameters["k_proj_weight"],
-            self._parameters["v_proj_weight"],
-        )
         multihead_routines.reset_projections(
-            weights,
+            (
+                self._parameters["in_proj_weight"],
+                self._parameters["q_proj_weight"],
+                self._parameters["k_proj_weight"],
+                self._parameters["v_proj_weight"],
+            ),
             (self._parameters["in_proj_bias"], cpp.nn_view(self._modules["out_proj"])._parameters["bias"]),
             (self._parameters["bias_k"], self._parameters["bias_v"]),
         )

@@ -609,20 +609,22 @@ class ConvTranspose1dImplBaseBase(ConvTranspose1dImplCloneable):
             raise ValueError(
                 f"padding_mode must be 'zeros' for a transposed convolution, got {options.padding_mode!r}"
             )
-        extra = (
-            options.output_padding
-            if output_size is None
-            else convolution_routines.output_padding_for(
-                1, input, output_size, options.kernel_size, options.stride, options.padding, options.dilation
-            )
-        )
         return convolution_ops.conv_transpose1d(
             input,
             self._parameters["weight"],
             self._parameters["bias"],
             options.stride,
             options.padding,
-            extra,
+            convolution_routines.output_padding_for(
+                1,
+                input,
+                output_size,
+                options.kernel_size,
+                options.stride,
+                options.padding,
+                options.dilation,
+                options.output_padding,
+            ),
             options.groups,
             options.dilation,
         )
@@ -797,20 +799,22 @@ class ConvTranspose2dImplBaseBase(ConvTranspose2dImplCloneable):
             raise ValueError(
                 f"padding_mode must be 'zeros' for a transposed convolution, got {options.padding_mode!r}"
             )
-        extra = (
-            options.output_padding
-            if output_size is None
-            else convolution_routines.output_padding_for(
-                2, input, output_size, options.kernel_size, options.stride, options.padding, options.dilation
-            )
-        )
         return convolution_ops.conv_transpose2d(
             input,
             self._parameters["weight"],
             self._parameters["bias"],
             options.stride,
             options.padding,
-            extra,
+            convolution_routines.output_padding_for(
+                2,
+                input,
+                output_size,
+                options.kernel_size,
+                options.stride,
+                options.padding,
+                options.dilation,
+                options.output_padding,
+            ),
             options.groups,
             options.dilation,
         )
@@ -985,20 +989,22 @@ class ConvTranspose3dImplBaseBase(ConvTranspose3dImplCloneable):
             raise ValueError(
                 f"padding_mode must be 'zeros' for a transposed convolution, got {options.padding_mode!r}"
             )
-        extra = (
-            options.output_padding
-            if output_size is None
-            else convolution_routines.output_padding_for(
-                3, input, output_size, options.kernel_size, options.stride, options.padding, options.dilation
-            )
-        )
         return convolution_ops.conv_transpose3d(
             input,
             self._parameters["weight"],
             self._parameters["bias"],
             options.stride,
             options.padding,
-            extra,
+            convolution_routines.output_padding_for(
+                3,
+                input,
+                output_size,
+                options.kernel_size,
+                options.stride,
+                options.padding,
+                options.dilation,
+                options.output_padding,
+            ),
             options.groups,
             options.dilation,
         )

@@ -111,9 +111,12 @@ class EmbeddingImpl(EmbeddingImplCloneable):
                 else options._weight
             ),
         )
-        self._parameters["weight"].requires_grad_(not self._absent["_freeze"])
-        if options._weight is None:
-            self.reset_parameters()
+        embedding_routines.start_table(
+            self._parameters["weight"],
+            self.reset_parameters,
+            given=options._weight is not None,
+            freeze=self._absent["_freeze"],
+        )
 
     def _describe(self) -> str:
         options = self._read()
@@ -250,8 +253,9 @@ class EmbeddingBagImpl(EmbeddingBagImplCloneable):
                 else options._weight
             ),
         )
-        if options._weight is None:
-            self.reset_parameters()
+        embedding_routines.start_table(
+            self._parameters["weight"], self.reset_parameters, given=options._weight is not None
+        )
 
     def _describe(self) -> str:
         options = self._read()

@@ -70,16 +70,17 @@ class BatchNorm1dImplBaseBase(BatchNorm1dImplCloneable):
     running_var = cpp.State[Tensor](cpp.FIELD_TENSOR)
     num_batches_tracked = cpp.State[Tensor](cpp.FIELD_TENSOR)
 
+    def reset_parameters(self) -> None:
+        self._check()
+        plane_norm_routines.reset_norm(
+            self.reset_running_stats, self._parameters["weight"], self._parameters["bias"]
+        )
+
     def reset_running_stats(self) -> None:
         self._check()
         plane_norm_routines.reset_running(
             self._buffers["running_mean"], self._buffers["running_var"], self._buffers["num_batches_tracked"]
         )
-
-    def reset_parameters(self) -> None:
-        self._check()
-        self.reset_running_stats()
-        plane_norm_routines.reset_affine(self._parameters["weight"], self._parameters["bias"])
 
     def _reset(self) -> None:
         options = self._read()
@@ -131,32 +132,18 @@ class BatchNorm1dImplBase(BatchNorm1dImplBaseBase):
         options = self._read()
         if input.dim() not in (2, 3):
             raise ValueError(f"input must have 2 or 3 dimensions, got {input.dim()}")
-        if self._training and (not options.track_running_stats):
-            return normalization_ops.batch_norm(
-                input,
-                None,
-                None,
-                self._parameters["weight"],
-                self._parameters["bias"],
-                True,
-                0.0,
-                options.eps,
-            )
-        share = (
-            plane_norm_routines.count_batch(self._buffers["num_batches_tracked"], options.momentum)
-            if self._training
-            else 0.0
-        )
-        by_batch = self._training or self._buffers["running_mean"] is None
-        return normalization_ops.batch_norm(
+        return plane_norm_routines.track_batch(
             input,
             self._buffers["running_mean"],
             self._buffers["running_var"],
+            self._buffers["num_batches_tracked"],
             self._parameters["weight"],
             self._parameters["bias"],
-            by_batch,
-            share,
+            self._training,
+            options.track_running_stats,
+            options.momentum,
             options.eps,
+            batch_norm=normalization_ops.batch_norm,
         )
 
 
@@ -199,16 +186,17 @@ class BatchNorm2dImplBaseBase(BatchNorm2dImplCloneable):
     running_var = cpp.State[Tensor](cpp.FIELD_TENSOR)
     num_batches_tracked = cpp.State[Tensor](cpp.FIELD_TENSOR)
 
+    def reset_parameters(self) -> None:
+        self._check()
+        plane_norm_routines.reset_norm(
+            self.reset_running_stats, self._parameters["weight"], self._parameters["bias"]
+        )
+
     def reset_running_stats(self) -> None:
         self._check()
         plane_norm_routines.reset_running(
             self._buffers["running_mean"], self._buffers["running_var"], self._buffers["num_batches_tracked"]
         )
-
-    def reset_parameters(self) -> None:
-        self._check()
-        self.reset_running_stats()
-        plane_norm_routines.reset_affine(self._parameters["weight"], self._parameters["bias"])
 
     def _reset(self) -> None:
         options = self._read()
@@ -258,34 +246,20 @@ class BatchNorm2dImplBase(BatchNorm2dImplBaseBase):
 
     def forward(self, input: TensorLike) -> TensorOrArray:
         options = self._read()
-        if input.dim() not in (4,):
+        if input.dim() != 4:
             raise ValueError(f"input must have 4 dimensions, got {input.dim()}")
-        if self._training and (not options.track_running_stats):
-            return normalization_ops.batch_norm(
-                input,
-                None,
-                None,
-                self._parameters["weight"],
-                self._parameters["bias"],
-                True,
-                0.0,
-                options.eps,
-            )
-        share = (
-            plane_norm_routines.count_batch(self._buffers["num_batches_tracked"], options.momentum)
-            if self._training
-            else 0.0
-        )
-        by_batch = self._training or self._buffers["running_mean"] is None
-        return normalization_ops.batch_norm(
+        return plane_norm_routines.track_batch(
             input,
             self._buffers["running_mean"],
             self._buffers["running_var"],
+            self._buffers["num_batches_tracked"],
             self._parameters["weight"],
             self._parameters["bias"],
-            by_batch,
-            share,
+            self._training,
+            options.track_running_stats,
+            options.momentum,
             options.eps,
+            batch_norm=normalization_ops.batch_norm,
         )
 
 
@@ -328,16 +302,17 @@ class BatchNorm3dImplBaseBase(BatchNorm3dImplCloneable):
     running_var = cpp.State[Tensor](cpp.FIELD_TENSOR)
     num_batches_tracked = cpp.State[Tensor](cpp.FIELD_TENSOR)
 
+    def reset_parameters(self) -> None:
+        self._check()
+        plane_norm_routines.reset_norm(
+            self.reset_running_stats, self._parameters["weight"], self._parameters["bias"]
+        )
+
     def reset_running_stats(self) -> None:
         self._check()
         plane_norm_routines.reset_running(
             self._buffers["running_mean"], self._buffers["running_var"], self._buffers["num_batches_tracked"]
         )
-
-    def reset_parameters(self) -> None:
-        self._check()
-        self.reset_running_stats()
-        plane_norm_routines.reset_affine(self._parameters["weight"], self._parameters["bias"])
 
     def _reset(self) -> None:
         options = self._read()
@@ -387,34 +362,20 @@ class BatchNorm3dImplBase(BatchNorm3dImplBaseBase):
 
     def forward(self, input: TensorLike) -> TensorOrArray:
         options = self._read()
-        if input.dim() not in (5,):
+        if input.dim() != 5:
             raise ValueError(f"input must have 5 dimensions, got {input.dim()}")
-        if self._training and (not options.track_running_stats):
-            return normalization_ops.batch_norm(
-                input,
-                None,
-                None,
-                self._parameters["weight"],
-                self._parameters["bias"],
-                True,
-                0.0,
-                options.eps,
-            )
-        share = (
-            plane_norm_routines.count_batch(self._buffers["num_batches_tracked"], options.momentum)
-            if self._training
-            else 0.0
-        )
-        by_batch = self._training or self._buffers["running_mean"] is None
-        return normalization_ops.batch_norm(
+        return plane_norm_routines.track_batch(
             input,
             self._buffers["running_mean"],
             self._buffers["running_var"],
+            self._buffers["num_batches_tracked"],
             self._parameters["weight"],
             self._parameters["bias"],
-            by_batch,
-            share,
+            self._training,
+            options.track_running_stats,
+            options.momentum,
             options.eps,
+            batch_norm=normalization_ops.batch_norm,
         )
 
 
@@ -476,16 +437,17 @@ class InstanceNorm1dImplBaseBase(InstanceNorm1dImplCloneable):
     running_var = cpp.State[Tensor](cpp.FIELD_TENSOR)
     num_batches_tracked = cpp.State[Tensor](cpp.FIELD_TENSOR)
 
+    def reset_parameters(self) -> None:
+        self._check()
+        plane_norm_routines.reset_norm(
+            self.reset_running_stats, self._parameters["weight"], self._parameters["bias"]
+        )
+
     def reset_running_stats(self) -> None:
         self._check()
         plane_norm_routines.reset_running(
             self._buffers["running_mean"], self._buffers["running_var"], self._buffers["num_batches_tracked"]
         )
-
-    def reset_parameters(self) -> None:
-        self._check()
-        self.reset_running_stats()
-        plane_norm_routines.reset_affine(self._parameters["weight"], self._parameters["bias"])
 
     def _reset(self) -> None:
         options = self._read()
@@ -539,19 +501,18 @@ class InstanceNorm1dImplBase(InstanceNorm1dImplBaseBase):
             raise ValueError(f"input must have 2 or 3 dimensions, got {input.dim()}")
         if not (not options.affine or input.size(-2) == options.num_features):
             raise ValueError(f"input must have {options.num_features} channels, got {input.size(-2)}")
-        batch = input if input.dim() == 3 else input.unsqueeze(0)
-        by_input = self._training or not options.track_running_stats
-        output = normalization_ops.instance_norm(
-            batch,
+        return plane_norm_routines.track_instances(
+            1,
+            input,
             self._buffers["running_mean"],
             self._buffers["running_var"],
             self._parameters["weight"],
             self._parameters["bias"],
-            by_input,
-            options.momentum or 0.0,
+            self._training or not options.track_running_stats,
+            options.momentum,
             options.eps,
+            instance_norm=normalization_ops.instance_norm,
         )
-        return output if input.dim() == 3 else output.squeeze(0)
 
 
 class InstanceNorm1dImpl(InstanceNorm1dImplBase):
@@ -591,16 +552,17 @@ class InstanceNorm2dImplBaseBase(InstanceNorm2dImplCloneable):
     running_var = cpp.State[Tensor](cpp.FIELD_TENSOR)
     num_batches_tracked = cpp.State[Tensor](cpp.FIELD_TENSOR)
 
+    def reset_parameters(self) -> None:
+        self._check()
+        plane_norm_routines.reset_norm(
+            self.reset_running_stats, self._parameters["weight"], self._parameters["bias"]
+        )
+
     def reset_running_stats(self) -> None:
         self._check()
         plane_norm_routines.reset_running(
             self._buffers["running_mean"], self._buffers["running_var"], self._buffers["num_batches_tracked"]
         )
-
-    def reset_parameters(self) -> None:
-        self._check()
-        self.reset_running_stats()
-        plane_norm_routines.reset_affine(self._parameters["weight"], self._parameters["bias"])
 
     def _reset(self) -> None:
         options = self._read()
@@ -654,19 +616,18 @@ class InstanceNorm2dImplBase(InstanceNorm2dImplBaseBase):
             raise ValueError(f"input must have 3 or 4 dimensions, got {input.dim()}")
         if not (not options.affine or input.size(-3) == options.num_features):
             raise ValueError(f"input must have {options.num_features} channels, got {input.size(-3)}")
-        batch = input if input.dim() == 4 else input.unsqueeze(0)
-        by_input = self._training or not options.track_running_stats
-        output = normalization_ops.instance_norm(
-            batch,
+        return plane_norm_routines.track_instances(
+            2,
+            input,
             self._buffers["running_mean"],
             self._buffers["running_var"],
             self._parameters["weight"],
             self._parameters["bias"],
-            by_input,
-            options.momentum or 0.0,
+            self._training or not options.track_running_stats,
+            options.momentum,
             options.eps,
+            instance_norm=normalization_ops.instance_norm,
         )
-        return output if input.dim() == 4 else output.squeeze(0)
 
 
 class InstanceNorm2dImpl(InstanceNorm2dImplBase):
@@ -706,16 +667,17 @@ class InstanceNorm3dImplBaseBase(InstanceNorm3dImplCloneable):
     running_var = cpp.State[Tensor](cpp.FIELD_TENSOR)
     num_batches_tracked = cpp.State[Tensor](cpp.FIELD_TENSOR)
 
+    def reset_parameters(self) -> None:
+        self._check()
+        plane_norm_routines.reset_norm(
+            self.reset_running_stats, self._parameters["weight"], self._parameters["bias"]
+        )
+
     def reset_running_stats(self) -> None:
         self._check()
         plane_norm_routines.reset_running(
             self._buffers["running_mean"], self._buffers["running_var"], self._buffers["num_batches_tracked"]
         )
-
-    def reset_parameters(self) -> None:
-        self._check()
-        self.reset_running_stats()
-        plane_norm_routines.reset_affine(self._parameters["weight"], self._parameters["bias"])
 
     def _reset(self) -> None:
         options = self._read()
@@ -769,19 +731,18 @@ class InstanceNorm3dImplBase(InstanceNorm3dImplBaseBase):
             raise ValueError(f"input must have 4 or 5 dimensions, got {input.dim()}")
         if not (not options.affine or input.size(-4) == options.num_features):
             raise ValueError(f"input must have {options.num_features} channels, got {input.size(-4)}")
-        batch = input if input.dim() == 5 else input.unsqueeze(0)
-        by_input = self._training or not options.track_running_stats
-        output = normalization_ops.instance_norm(
-            batch,
+        return plane_norm_routines.track_instances(
+            3,
+            input,
             self._buffers["running_mean"],
             self._buffers["running_var"],
             self._parameters["weight"],
             self._parameters["bias"],
-            by_input,
-            options.momentum or 0.0,
+            self._training or not options.track_running_stats,
+            options.momentum,
             options.eps,
+            instance_norm=normalization_ops.instance_norm,
         )
-        return output if input.dim() == 5 else output.squeeze(0)
 
 
 class InstanceNorm3dImpl(InstanceNorm3dImplBase):

@@ -1413,15 +1413,16 @@ class FractionalMaxPool2dImpl(FractionalMaxPool2dImplCloneable):
     @converts_arrays
     def _pages_forward_with_indices(self, input: TensorLike) -> tuple[TensorOrArray, TensorOrArray]:
         options = self._read()
-        values, indices = pooling_ops.fractional_max_pool2d(
-            input,
-            options.kernel_size,
-            options.output_size,
-            options.output_ratio,
-            True,
-            self._buffers["_random_samples"],
+        return tuple(
+            pooling_ops.fractional_max_pool2d(
+                input,
+                options.kernel_size,
+                options.output_size,
+                options.output_ratio,
+                True,
+                self._buffers["_random_samples"],
+            )
         )
-        return (values, indices)
 
     def _reset(self) -> None:
         options = self._read()
@@ -1510,15 +1511,16 @@ class FractionalMaxPool3dImpl(FractionalMaxPool3dImplCloneable):
     @converts_arrays
     def _pages_forward_with_indices(self, input: TensorLike) -> tuple[TensorOrArray, TensorOrArray]:
         options = self._read()
-        values, indices = pooling_ops.fractional_max_pool3d(
-            input,
-            options.kernel_size,
-            options.output_size,
-            options.output_ratio,
-            True,
-            self._buffers["_random_samples"],
+        return tuple(
+            pooling_ops.fractional_max_pool3d(
+                input,
+                options.kernel_size,
+                options.output_size,
+                options.output_ratio,
+                True,
+                self._buffers["_random_samples"],
+            )
         )
-        return (values, indices)
 
     def _reset(self) -> None:
         options = self._read()

@@ -190,7 +190,7 @@ class RNNImplBase(RNNImplCloneable):
                 f"hidden_size and num_layers must be positive, got {options.hidden_size} and {options.num_layers}"
             )
         self._attributes["mode"] = f"RNN_{options.nonlinearity.upper()}"
-        recurrent_routines.add_layers(
+        recurrent_routines.start_layers(
             cpp.nn_view(self),
             options.nonlinearity,
             options.input_size,
@@ -201,13 +201,11 @@ class RNNImplBase(RNNImplCloneable):
             0,
             self._absent["dtype"],
         )
-        self.reset_parameters()
 
     def _describe(self) -> str:
         options = self._read()
-        text = ""
-        text += cpp.printed(
-            "torch::nn::RNN(input_size={}, hidden_size={}, num_layers={}, bias={}, batch_first={}, dropout={}, bidirectional={}",
+        return cpp.printed(
+            "torch::nn::RNN(input_size={}, hidden_size={}, num_layers={}, bias={}, batch_first={}, dropout={}, bidirectional={})",
             options.input_size,
             options.hidden_size,
             options.num_layers,
@@ -216,10 +214,6 @@ class RNNImplBase(RNNImplCloneable):
             options.dropout,
             options.bidirectional,
         )
-        if 0:
-            text += cpp.printed(", proj_size={}", 0)
-        text += ")"
-        return text
 
 
 class RNNImpl(RNNImplBase):
@@ -390,7 +384,7 @@ class LSTMImplBase(LSTMImplCloneable):
                 f"hidden_size and num_layers must be positive, got {options.hidden_size} and {options.num_layers}"
             )
         self._attributes["mode"] = "LSTM"
-        recurrent_routines.add_layers(
+        recurrent_routines.start_layers(
             cpp.nn_view(self),
             "lstm",
             options.input_size,
@@ -401,7 +395,6 @@ class LSTMImplBase(LSTMImplCloneable):
             options.proj_size,
             self._absent["dtype"],
         )
-        self.reset_parameters()
 
     def _describe(self) -> str:
         options = self._read()
@@ -591,7 +584,7 @@ class GRUImplBase(GRUImplCloneable):
                 f"hidden_size and num_layers must be positive, got {options.hidden_size} and {options.num_layers}"
             )
         self._attributes["mode"] = "GRU"
-        recurrent_routines.add_layers(
+        recurrent_routines.start_layers(
             cpp.nn_view(self),
             "gru",
             options.input_size,
@@ -602,13 +595,11 @@ class GRUImplBase(GRUImplCloneable):
             0,
             self._absent["dtype"],
         )
-        self.reset_parameters()
 
     def _describe(self) -> str:
         options = self._read()
-        text = ""
-        text += cpp.printed(
-            "torch::nn::GRU(input_size={}, hidden_size={}, num_layers={}, bias={}, batch_first={}, dropout={}, bidirectional={}",
+        return cpp.printed(
+            "torch::nn::GRU(input_size={}, hidden_size={}, num_layers={}, bias={}, batch_first={}, dropout={}, bidirectional={})",
             options.input_size,
             options.hidden_size,
             options.num_layers,
@@ -617,10 +608,6 @@ class GRUImplBase(GRUImplCloneable):
             options.dropout,
             options.bidirectional,
         )
-        if 0:
-            text += cpp.printed(", proj_size={}", 0)
-        text += ")"
-        return text
 
 
 class GRUImpl(GRUImplBase):

@@ -102,28 +102,16 @@ class TransformerEncoderLayerImpl(TransformerEncoderLayerImplCloneable):
         is_causal: bool = False,
     ) -> TensorOrArray:
         options = self._read()
-        x = transformer_routines.attention_block(
-            src,
-            None,
-            cpp.nn_view(self._modules["self_attn"]),
-            cpp.nn_view(self._modules["dropout1"]),
-            cpp.nn_view(self._modules["norm1"]),
+        return transformer_routines.encode_layer(
+            cpp.nn_view(self),
+            options.activation,
             self._absent["norm_first"],
+            src,
             src_mask,
             src_key_padding_mask,
             is_causal,
-        )
-        steps = (
-            cpp.nn_view(self._modules["linear1"]),
-            transformer_routines.activation_function(
-                options.activation, relu=activation_ops.relu, gelu=activation_ops.gelu
-            ),
-            cpp.nn_view(self._modules["dropout"]),
-            cpp.nn_view(self._modules["linear2"]),
-            cpp.nn_view(self._modules["dropout2"]),
-        )
-        return transformer_routines.feed_forward_block(
-            x, steps, cpp.nn_view(self._modules["norm2"]), self._absent["norm_first"]
+            relu=activation_ops.relu,
+            gelu=activation_ops.gelu,
         )
 
     def reset_parameters(self) -> None:
@@ -313,39 +301,16 @@ class TransformerDecoderLayerImpl(TransformerDecoderLayerImplCloneable):
         memory_is_causal: bool = False,
     ) -> TensorOrArray:
         options = self._read()
-        x = transformer_routines.attention_block(
+        return transformer_routines.decode_layer(
+            cpp.nn_view(self),
+            options.activation,
+            self._absent["norm_first"],
             tgt,
-            None,
-            cpp.nn_view(self._modules["self_attn"]),
-            cpp.nn_view(self._modules["dropout1"]),
-            cpp.nn_view(self._modules["norm1"]),
-            self._absent["norm_first"],
-            tgt_mask,
-            tgt_key_padding_mask,
-            tgt_is_causal,
-        )
-        x = transformer_routines.attention_block(
-            x,
             memory,
-            cpp.nn_view(self._modules["multihead_attn"]),
-            cpp.nn_view(self._modules["dropout2"]),
-            cpp.nn_view(self._modules["norm2"]),
-            self._absent["norm_first"],
-            memory_mask,
-            memory_key_padding_mask,
-            memory_is_causal,
-        )
-        steps = (
-            cpp.nn_view(self._modules["linear1"]),
-            transformer_routines.activation_function(
-                options.activation, relu=activation_ops.relu, gelu=activation_ops.gelu
-            ),
-            cpp.nn_view(self._modules["dropout"]),
-            cpp.nn_view(self._modules["linear2"]),
-            cpp.nn_view(self._modules["dropout3"]),
-        )
-        return transformer_routines.feed_forward_block(
-            x, steps, cpp.nn_view(self._modules["norm3"]), self._absent["norm_first"]
+            (tgt_mask, tgt_key_padding_mask, tgt_is_causal),
+            (memory_mask, memory_key_padding_mask, memory_is_causal),
+            relu=activation_ops.relu,
+            gelu=activation_ops.gelu,
         )
 
     def reset_parameters(self) -> None:
@@ -537,10 +502,14 @@ class TransformerEncoderImpl(TransformerEncoderImplCloneable):
         is_causal: bool | None = None,
     ) -> TensorOrArray:
         self._check()
-        hint = transformer_routines.causal_hint(mask, is_causal, "is_causal")
-        for layer in cpp.nn_view(self._modules["layers"]):
-            src = layer(src, src_mask=mask, src_key_padding_mask=src_key_padding_mask, **hint)
-        return src if cpp.nn_view(self._modules["norm"]) is None else cpp.nn_view(self._modules["norm"])(src)
+        return transformer_routines.encode_stack(
+            cpp.nn_view(self._modules["layers"]),
+            cpp.nn_view(self._modules["norm"]),
+            src,
+            mask,
+            src_key_padding_mask,
+            is_causal,
+        )
 
     def reset_parameters(self) -> None:
         self._check()
@@ -660,20 +629,14 @@ class TransformerDecoderImpl(TransformerDecoderImplCloneable):
         memory_is_causal: bool = False,
     ) -> TensorOrArray:
         self._check()
-        hints = transformer_routines.causal_hint(
-            tgt_mask, tgt_is_causal, "tgt_is_causal"
-        ) | transformer_routines.causal_hint(memory_mask, memory_is_causal, "memory_is_causal")
-        for layer in cpp.nn_view(self._modules["layers"]):
-            tgt = layer(
-                tgt,
-                memory,
-                tgt_mask=tgt_mask,
-                memory_mask=memory_mask,
-                tgt_key_padding_mask=tgt_key_padding_mask,
-                memory_key_padding_mask=memory_key_padding_mask,
-                **hints,
-            )
-        return tgt if cpp.nn_view(self._modules["norm"]) is None else cpp.nn_view(self._modules["norm"])(tgt)
+        return transformer_routines.decode_stack(
+            cpp.nn_view(self._modules["layers"]),
+            cpp.nn_view(self._modules["norm"]),
+            tgt,
+            memory,
+            (tgt_mask, tgt_key_padding_mask, tgt_is_causal),
+            (memory_mask, memory_key_padding_mask, memory_is_causal),
+        )
 
     def reset_parameters(self) -> None:
         self._check()
@@ -823,23 +786,14 @@ class TransformerImpl(TransformerImplCloneable):
             raise RuntimeError(
                 f"src and tgt must have {options.d_model} features, got {src.size(-1)} and {tgt.size(-1)}"
             )
-        memory = cpp.nn_view(self._modules["encoder"])(
+        return transformer_routines.encode_and_decode(
+            cpp.nn_view(self._modules["encoder"]),
+            cpp.nn_view(self._modules["decoder"]),
             src,
-            src_mask,
-            src_key_padding_mask=src_key_padding_mask,
-            **transformer_routines.causal_hint(src_mask, src_is_causal, "is_causal"),
-        )
-        hints = transformer_routines.causal_hint(
-            tgt_mask, tgt_is_causal, "tgt_is_causal"
-        ) | transformer_routines.causal_hint(memory_mask, memory_is_causal, "memory_is_causal")
-        return cpp.nn_view(self._modules["decoder"])(
             tgt,
-            memory,
-            tgt_mask=tgt_mask,
-            memory_mask=memory_mask,
-            tgt_key_padding_mask=tgt_key_padding_mask,
-            memory_key_padding_mask=memory_key_padding_mask,
-            **hints,
+            (src_mask, src_key_padding_mask, src_is_causal),
+            (tgt_mask, tgt_key_padding_mask, tgt_is_causal),
+            (memory_mask, memory_key_padding_mask, memory_is_causal),
         )
 
     @staticmethod

@@ -50,22 +50,16 @@ class AdaptiveLogSoftmaxWithLoss(Module):
         self.head_size = cutoffs[0] + len(cutoffs)
         self.head = Linear(in_features, self.head_size, bias=head_bias, dtype=dtype)
         self.tail = ModuleList(
-            [
-                Sequential(
-                    Linear(in_features, int(in_features // div_value ** (i + 1)), bias=False, dtype=dtype),
-                    Linear(
-                        int(in_features // div_value ** (i + 1)),
-                        self.cutoffs[i + 1] - self.cutoffs[i],
-                        bias=False,
-                        dtype=dtype,
-                    ),
-                )
-                for i in range(self.n_clusters)
-            ]
+            adaptive_routines.tail_projections(
+                Sequential, Linear, in_features, self.cutoffs, div_value, dtype
+            )
         )
 
     def forward(self, input_: TensorLike, target_: TensorLike) -> Any:
         return adaptive_routines.adaptive_loss(input_, target_, self.head, self.tail, self.cutoffs)
+
+    def reset_parameters(self) -> None:
+        adaptive_routines.reset_clusters(self.head, self.tail)
 
     @converts_arrays
     def _get_full_log_prob(self, input: TensorLike, head_output: TensorLike) -> TensorOrArray:
@@ -80,7 +74,3 @@ class AdaptiveLogSoftmaxWithLoss(Module):
     def predict(self, input: TensorLike) -> TensorOrArray:
         """The likeliest class of each row."""
         return adaptive_routines.adaptive_predict(input, self.head, self.tail, self.shortlist_size)
-
-    def reset_parameters(self) -> None:
-        for layer in [self.head, *(layer for projection in self.tail for layer in projection)]:
-            layer.reset_parameters()

@@ -92,7 +92,6 @@ class MultiheadAttention(Module):
         average_attn_weights: bool = True,
         is_causal: bool = False,
     ) -> tuple[TensorOrArray, TensorOrArray]:
-        out = self.out_proj._parameters
         return multihead_routines.attend_with_heads(
             query,
             key,
@@ -105,8 +104,8 @@ class MultiheadAttention(Module):
             extra_step=(self.bias_k, self.bias_v),
             zero_step=self.add_zero_attn,
             dropout_p=self.dropout if self.training else 0.0,
-            out_weight=out["weight"],
-            out_bias=out["bias"],
+            out_weight=self.out_proj._parameters["weight"],
+            out_bias=self.out_proj._parameters["bias"],
             key_padding_mask=key_padding_mask,
             attn_mask=attn_mask,
             need_weights=need_weights,
@@ -116,7 +115,8 @@ class MultiheadAttention(Module):
         )
 
     def _reset_parameters(self) -> None:
-        weights = (self.in_proj_weight, self.q_proj_weight, self.k_proj_weight, self.v_proj_weight)
         multihead_routines.reset_projections(
-            weights, (self.in_proj_bias, self.out_proj._parameters["bias"]), (self.bias_k, self.bias_v)
+            (self.in_proj_weight, self.q_proj_weight, self.k_proj_weight, self.v_proj_weight),
+            (self.in_proj_bias, self.out_proj._parameters["bias"]),
+            (self.bias_k, self.bias_v),
         )

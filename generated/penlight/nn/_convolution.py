@@ -305,15 +305,24 @@ class ConvTranspose1d(_ConvTransposeNd):
             raise ValueError(
                 f"padding_mode must be 'zeros' for a transposed convolution, got {self.padding_mode!r}"
             )
-        extra = (
-            self.output_padding
-            if output_size is None
-            else convolution_routines.output_padding_for(
-                1, input, output_size, self.kernel_size, self.stride, self.padding, self.dilation
-            )
-        )
         return convolution_ops.conv_transpose1d(
-            input, self.weight, self.bias, self.stride, self.padding, extra, self.groups, self.dilation
+            input,
+            self.weight,
+            self.bias,
+            self.stride,
+            self.padding,
+            convolution_routines.output_padding_for(
+                1,
+                input,
+                output_size,
+                self.kernel_size,
+                self.stride,
+                self.padding,
+                self.dilation,
+                self.output_padding,
+            ),
+            self.groups,
+            self.dilation,
         )
 
     def reset_parameters(self) -> None:
@@ -383,15 +392,24 @@ class ConvTranspose2d(_ConvTransposeNd):
             raise ValueError(
                 f"padding_mode must be 'zeros' for a transposed convolution, got {self.padding_mode!r}"
             )
-        extra = (
-            self.output_padding
-            if output_size is None
-            else convolution_routines.output_padding_for(
-                2, input, output_size, self.kernel_size, self.stride, self.padding, self.dilation
-            )
-        )
         return convolution_ops.conv_transpose2d(
-            input, self.weight, self.bias, self.stride, self.padding, extra, self.groups, self.dilation
+            input,
+            self.weight,
+            self.bias,
+            self.stride,
+            self.padding,
+            convolution_routines.output_padding_for(
+                2,
+                input,
+                output_size,
+                self.kernel_size,
+                self.stride,
+                self.padding,
+                self.dilation,
+                self.output_padding,
+            ),
+            self.groups,
+            self.dilation,
         )
 
     def reset_parameters(self) -> None:
@@ -461,15 +479,24 @@ class ConvTranspose3d(_ConvTransposeNd):
             raise ValueError(
                 f"padding_mode must be 'zeros' for a transposed convolution, got {self.padding_mode!r}"
             )
-        extra = (
-            self.output_padding
-            if output_size is None
-            else convolution_routines.output_padding_for(
-                3, input, output_size, self.kernel_size, self.stride, self.padding, self.dilation
-            )
-        )
         return convolution_ops.conv_transpose3d(
-            input, self.weight, self.bias, self.stride, self.padding, extra, self.groups, self.dilation
+            input,
+            self.weight,
+            self.bias,
+            self.stride,
+            self.padding,
+            convolution_routines.output_padding_for(
+                3,
+                input,
+                output_size,
+                self.kernel_size,
+                self.stride,
+                self.padding,
+                self.dilation,
+                self.output_padding,
+            ),
+            self.groups,
+            self.dilation,
         )
 
     def reset_parameters(self) -> None:

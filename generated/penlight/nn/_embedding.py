@@ -51,9 +51,9 @@ class Embedding(Module):
         self._set_parameter(
             "weight", new_parameter((num_embeddings, embedding_dim) if _weight is None else _weight, dtype)
         )
-        self.weight.requires_grad_(not _freeze)
-        if _weight is None:
-            self.reset_parameters()
+        embedding_routines.start_table(
+            self.weight, self.reset_parameters, given=_weight is not None, freeze=_freeze
+        )
 
     def forward(self, input: TensorLike) -> TensorOrArray:
         return embedding_ops.embedding(
@@ -85,9 +85,16 @@ class Embedding(Module):
         """A module over the table `embeddings`, which it shares."""
         if embeddings.ndim != 2:
             raise AssertionError(f"embeddings must have 2 dimensions, got {embeddings.ndim}")
-        rows, width = embeddings.shape
         return cls(
-            rows, width, padding_idx, max_norm, norm_type, scale_grad_by_freq, sparse, embeddings, freeze
+            len(embeddings),
+            embeddings.shape[1],
+            padding_idx,
+            max_norm,
+            norm_type,
+            scale_grad_by_freq,
+            sparse,
+            embeddings,
+            freeze,
         )
 
     def extra_repr(self) -> str:
@@ -132,8 +139,7 @@ class EmbeddingBag(Module):
         self._set_parameter(
             "weight", new_parameter((num_embeddings, embedding_dim) if _weight is None else _weight, dtype)
         )
-        if _weight is None:
-            self.reset_parameters()
+        embedding_routines.start_table(self.weight, self.reset_parameters, given=_weight is not None)
 
     def forward(
         self,
@@ -176,21 +182,18 @@ class EmbeddingBag(Module):
         """A module over the table `embeddings`, which it shares."""
         if embeddings.ndim != 2:
             raise AssertionError(f"embeddings must have 2 dimensions, got {embeddings.ndim}")
-        rows, width = embeddings.shape
-        bags = cls(
-            rows,
-            width,
-            max_norm,
-            norm_type,
-            scale_grad_by_freq,
-            mode,
-            sparse,
+        return embedding_routines.pretrained_bags(
+            cls,
             embeddings,
-            include_last_offset,
-            padding_idx,
+            freeze,
+            max_norm=max_norm,
+            norm_type=norm_type,
+            scale_grad_by_freq=scale_grad_by_freq,
+            mode=mode,
+            sparse=sparse,
+            include_last_offset=include_last_offset,
+            padding_idx=padding_idx,
         )
-        bags.weight.requires_grad_(not freeze)
-        return bags
 
     def extra_repr(self) -> str:
         return f"{self.num_embeddings}, {self.embedding_dim}{unless(None, max_norm=self.max_norm)}{unless(2, norm_type=self.norm_type)}{unless(False, scale_grad_by_freq=self.scale_grad_by_freq)}, mode={self.mode!r}{unless(None, padding_idx=self.padding_idx)}"

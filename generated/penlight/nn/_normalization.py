@@ -78,24 +78,25 @@ class BatchNorm1d(_BatchNorm):
     def forward(self, input: TensorLike) -> TensorOrArray:
         if input.dim() not in (2, 3):
             raise ValueError(f"input must have 2 or 3 dimensions, got {input.dim()}")
-        if self.training and (not self.track_running_stats):
-            return normalization_ops.batch_norm(
-                input, None, None, self.weight, self.bias, True, 0.0, self.eps
-            )
-        share = (
-            plane_norm_routines.count_batch(self.num_batches_tracked, self.momentum) if self.training else 0.0
+        return plane_norm_routines.track_batch(
+            input,
+            self.running_mean,
+            self.running_var,
+            self.num_batches_tracked,
+            self.weight,
+            self.bias,
+            self.training,
+            self.track_running_stats,
+            self.momentum,
+            self.eps,
+            batch_norm=normalization_ops.batch_norm,
         )
-        by_batch = self.training or self.running_mean is None
-        return normalization_ops.batch_norm(
-            input, self.running_mean, self.running_var, self.weight, self.bias, by_batch, share, self.eps
-        )
+
+    def reset_parameters(self) -> None:
+        plane_norm_routines.reset_norm(self.reset_running_stats, self.weight, self.bias)
 
     def reset_running_stats(self) -> None:
         plane_norm_routines.reset_running(self.running_mean, self.running_var, self.num_batches_tracked)
-
-    def reset_parameters(self) -> None:
-        self.reset_running_stats()
-        plane_norm_routines.reset_affine(self.weight, self.bias)
 
     def extra_repr(self) -> str:
         return f"{self.num_features}, eps={self.eps}, momentum={self.momentum}, affine={self.affine}, bias={self.bias is not None}, track_running_stats={self.track_running_stats}"
@@ -148,26 +149,27 @@ class BatchNorm2d(_BatchNorm):
         self.reset_parameters()
 
     def forward(self, input: TensorLike) -> TensorOrArray:
-        if input.dim() not in (4,):
+        if input.dim() != 4:
             raise ValueError(f"input must have 4 dimensions, got {input.dim()}")
-        if self.training and (not self.track_running_stats):
-            return normalization_ops.batch_norm(
-                input, None, None, self.weight, self.bias, True, 0.0, self.eps
-            )
-        share = (
-            plane_norm_routines.count_batch(self.num_batches_tracked, self.momentum) if self.training else 0.0
+        return plane_norm_routines.track_batch(
+            input,
+            self.running_mean,
+            self.running_var,
+            self.num_batches_tracked,
+            self.weight,
+            self.bias,
+            self.training,
+            self.track_running_stats,
+            self.momentum,
+            self.eps,
+            batch_norm=normalization_ops.batch_norm,
         )
-        by_batch = self.training or self.running_mean is None
-        return normalization_ops.batch_norm(
-            input, self.running_mean, self.running_var, self.weight, self.bias, by_batch, share, self.eps
-        )
+
+    def reset_parameters(self) -> None:
+        plane_norm_routines.reset_norm(self.reset_running_stats, self.weight, self.bias)
 
     def reset_running_stats(self) -> None:
         plane_norm_routines.reset_running(self.running_mean, self.running_var, self.num_batches_tracked)
-
-    def reset_parameters(self) -> None:
-        self.reset_running_stats()
-        plane_norm_routines.reset_affine(self.weight, self.bias)
 
     def extra_repr(self) -> str:
         return f"{self.num_features}, eps={self.eps}, momentum={self.momentum}, affine={self.affine}, bias={self.bias is not None}, track_running_stats={self.track_running_stats}"
@@ -220,26 +222,27 @@ class BatchNorm3d(_BatchNorm):
         self.reset_parameters()
 
     def forward(self, input: TensorLike) -> TensorOrArray:
-        if input.dim() not in (5,):
+        if input.dim() != 5:
             raise ValueError(f"input must have 5 dimensions, got {input.dim()}")
-        if self.training and (not self.track_running_stats):
-            return normalization_ops.batch_norm(
-                input, None, None, self.weight, self.bias, True, 0.0, self.eps
-            )
-        share = (
-            plane_norm_routines.count_batch(self.num_batches_tracked, self.momentum) if self.training else 0.0
+        return plane_norm_routines.track_batch(
+            input,
+            self.running_mean,
+            self.running_var,
+            self.num_batches_tracked,
+            self.weight,
+            self.bias,
+            self.training,
+            self.track_running_stats,
+            self.momentum,
+            self.eps,
+            batch_norm=normalization_ops.batch_norm,
         )
-        by_batch = self.training or self.running_mean is None
-        return normalization_ops.batch_norm(
-            input, self.running_mean, self.running_var, self.weight, self.bias, by_batch, share, self.eps
-        )
+
+    def reset_parameters(self) -> None:
+        plane_norm_routines.reset_norm(self.reset_running_stats, self.weight, self.bias)
 
     def reset_running_stats(self) -> None:
         plane_norm_routines.reset_running(self.running_mean, self.running_var, self.num_batches_tracked)
-
-    def reset_parameters(self) -> None:
-        self.reset_running_stats()
-        plane_norm_routines.reset_affine(self.weight, self.bias)
 
     def extra_repr(self) -> str:
         return f"{self.num_features}, eps={self.eps}, momentum={self.momentum}, affine={self.affine}, bias={self.bias is not None}, track_running_stats={self.track_running_stats}"
@@ -294,26 +297,24 @@ class InstanceNorm1d(_InstanceNorm):
             raise ValueError(f"input must have 2 or 3 dimensions, got {input.dim()}")
         if not (not self.affine or input.size(-2) == self.num_features):
             raise ValueError(f"input must have {self.num_features} channels, got {input.size(-2)}")
-        batch = input if input.dim() == 3 else input.unsqueeze(0)
-        by_input = self.training or not self.track_running_stats
-        output = normalization_ops.instance_norm(
-            batch,
+        return plane_norm_routines.track_instances(
+            1,
+            input,
             self.running_mean,
             self.running_var,
             self.weight,
             self.bias,
-            by_input,
-            self.momentum or 0.0,
+            self.training or not self.track_running_stats,
+            self.momentum,
             self.eps,
+            instance_norm=normalization_ops.instance_norm,
         )
-        return output if input.dim() == 3 else output.squeeze(0)
+
+    def reset_parameters(self) -> None:
+        plane_norm_routines.reset_norm(self.reset_running_stats, self.weight, self.bias)
 
     def reset_running_stats(self) -> None:
         plane_norm_routines.reset_running(self.running_mean, self.running_var, self.num_batches_tracked)
-
-    def reset_parameters(self) -> None:
-        self.reset_running_stats()
-        plane_norm_routines.reset_affine(self.weight, self.bias)
 
     def extra_repr(self) -> str:
         return f"{self.num_features}, eps={self.eps}, momentum={self.momentum}, affine={self.affine}, bias={self.bias is not None}, track_running_stats={self.track_running_stats}"
@@ -368,26 +369,24 @@ class InstanceNorm2d(_InstanceNorm):
             raise ValueError(f"input must have 3 or 4 dimensions, got {input.dim()}")
         if not (not self.affine or input.size(-3) == self.num_features):
             raise ValueError(f"input must have {self.num_features} channels, got {input.size(-3)}")
-        batch = input if input.dim() == 4 else input.unsqueeze(0)
-        by_input = self.training or not self.track_running_stats
-        output = normalization_ops.instance_norm(
-            batch,
+        return plane_norm_routines.track_instances(
+            2,
+            input,
             self.running_mean,
             self.running_var,
             self.weight,
             self.bias,
-            by_input,
-            self.momentum or 0.0,
+            self.training or not self.track_running_stats,
+            self.momentum,
             self.eps,
+            instance_norm=normalization_ops.instance_norm,
         )
-        return output if input.dim() == 4 else output.squeeze(0)
+
+    def reset_parameters(self) -> None:
+        plane_norm_routines.reset_norm(self.reset_running_stats, self.weight, self.bias)
 
     def reset_running_stats(self) -> None:
         plane_norm_routines.reset_running(self.running_mean, self.running_var, self.num_batches_tracked)
-
-    def reset_parameters(self) -> None:
-        self.reset_running_stats()
-        plane_norm_routines.reset_affine(self.weight, self.bias)
 
     def extra_repr(self) -> str:
         return f"{self.num_features}, eps={self.eps}, momentum={self.momentum}, affine={self.affine}, bias={self.bias is not None}, track_running_stats={self.track_running_stats}"
@@ -442,26 +441,24 @@ class InstanceNorm3d(_InstanceNorm):
             raise ValueError(f"input must have 4 or 5 dimensions, got {input.dim()}")
         if not (not self.affine or input.size(-4) == self.num_features):
             raise ValueError(f"input must have {self.num_features} channels, got {input.size(-4)}")
-        batch = input if input.dim() == 5 else input.unsqueeze(0)
-        by_input = self.training or not self.track_running_stats
-        output = normalization_ops.instance_norm(
-            batch,
+        return plane_norm_routines.track_instances(
+            3,
+            input,
             self.running_mean,
             self.running_var,
             self.weight,
             self.bias,
-            by_input,
-            self.momentum or 0.0,
+            self.training or not self.track_running_stats,
+            self.momentum,
             self.eps,
+            instance_norm=normalization_ops.instance_norm,
         )
-        return output if input.dim() == 5 else output.squeeze(0)
+
+    def reset_parameters(self) -> None:
+        plane_norm_routines.reset_norm(self.reset_running_stats, self.weight, self.bias)
 
     def reset_running_stats(self) -> None:
         plane_norm_routines.reset_running(self.running_mean, self.running_var, self.num_batches_tracked)
-
-    def reset_parameters(self) -> None:
-        self.reset_running_stats()
-        plane_norm_routines.reset_affine(self.weight, self.bias)
 
     def extra_repr(self) -> str:
         return f"{self.num_features}, eps={self.eps}, momentum={self.momentum}, affine={self.affine}, bias={self.bias is not None}, track_running_stats={self.track_running_stats}"

@@ -18,7 +18,7 @@ class ZeroPad1d(Module):
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
         padding = (
-            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 1, "padding")
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2, "padding")
         )
         self.padding: Any = padding
 
@@ -36,7 +36,7 @@ class ZeroPad2d(Module):
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
         padding = (
-            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 2, "padding")
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 4, "padding")
         )
         self.padding: Any = padding
 
@@ -54,7 +54,7 @@ class ZeroPad3d(Module):
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
         padding = (
-            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 3, "padding")
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 6, "padding")
         )
         self.padding: Any = padding
 
@@ -72,7 +72,7 @@ class ReflectionPad1d(Module):
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
         padding = (
-            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 1, "padding")
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2, "padding")
         )
         self.padding: Any = padding
 
@@ -90,7 +90,7 @@ class ReflectionPad2d(Module):
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
         padding = (
-            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 2, "padding")
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 4, "padding")
         )
         self.padding: Any = padding
 
@@ -108,7 +108,7 @@ class ReflectionPad3d(Module):
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
         padding = (
-            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 3, "padding")
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 6, "padding")
         )
         self.padding: Any = padding
 
@@ -126,7 +126,7 @@ class ReplicationPad1d(Module):
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
         padding = (
-            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 1, "padding")
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2, "padding")
         )
         self.padding: Any = padding
 
@@ -144,7 +144,7 @@ class ReplicationPad2d(Module):
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
         padding = (
-            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 2, "padding")
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 4, "padding")
         )
         self.padding: Any = padding
 
@@ -162,7 +162,7 @@ class ReplicationPad3d(Module):
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
         padding = (
-            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 3, "padding")
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 6, "padding")
         )
         self.padding: Any = padding
 
@@ -180,7 +180,7 @@ class ConstantPad1d(Module):
     def __init__(self, padding: Sizes, value: float) -> None:
         super().__init__()
         padding = (
-            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 1, "padding")
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2, "padding")
         )
         self.padding: Any = padding
         self.value = value
@@ -199,7 +199,7 @@ class ConstantPad2d(Module):
     def __init__(self, padding: Sizes, value: float) -> None:
         super().__init__()
         padding = (
-            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 2, "padding")
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 4, "padding")
         )
         self.padding: Any = padding
         self.value = value
@@ -218,7 +218,7 @@ class ConstantPad3d(Module):
     def __init__(self, padding: Sizes, value: float) -> None:
         super().__init__()
         padding = (
-            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 3, "padding")
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 6, "padding")
         )
         self.padding: Any = padding
         self.value = value
@@ -237,7 +237,7 @@ class CircularPad1d(Module):
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
         padding = (
-            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 1, "padding")
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2, "padding")
         )
         self.padding: Any = padding
 
@@ -256,7 +256,7 @@ class CircularPad2d(Module):
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
         padding = (
-            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 2, "padding")
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 4, "padding")
         )
         self.padding: Any = padding
 
@@ -275,7 +275,7 @@ class CircularPad3d(Module):
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
         padding = (
-            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 2 * 3, "padding")
+            tuple(padding) if isinstance(padding, (tuple, list)) else expand_sizes(padding, 6, "padding")
         )
         self.padding: Any = padding
 

@@ -138,12 +138,9 @@ class AvgPool1d(Module):
         count_include_pad: bool = True,
     ) -> None:
         super().__init__()
-        stride = kernel_size if stride is None else stride
-        kernel_size, stride, padding = (
-            as_sizes(kernel_size, "kernel_size"),
-            as_sizes(stride, "stride"),
-            as_sizes(padding, "padding"),
-        )
+        stride = as_sizes(kernel_size, "kernel_size") if stride is None else as_sizes(stride, "stride")
+        kernel_size = as_sizes(kernel_size, "kernel_size")
+        padding = as_sizes(padding, "padding")
         self.kernel_size: Any = kernel_size
         self.stride: Any = stride
         self.padding: Any = padding

@@ -54,10 +54,9 @@ class RNN(RNNBase):
         self.dropout = dropout
         self.bidirectional = bidirectional
         self.mode = f"RNN_{nonlinearity.upper()}"
-        recurrent_routines.add_layers(
+        recurrent_routines.start_layers(
             self, nonlinearity, input_size, hidden_size, num_layers, bias, bidirectional, 0, dtype
         )
-        self.reset_parameters()
 
     def forward(self, input: TensorLike, hx: TensorLike | None = None) -> tuple[TensorOrArray, TensorOrArray]:
         return recurrent_routines.run_layers(
@@ -129,10 +128,9 @@ class LSTM(RNNBase):
         self.bidirectional = bidirectional
         self.proj_size = proj_size
         self.mode = "LSTM"
-        recurrent_routines.add_layers(
+        recurrent_routines.start_layers(
             self, "lstm", input_size, hidden_size, num_layers, bias, bidirectional, proj_size, dtype
         )
-        self.reset_parameters()
 
     def forward(
         self, input: TensorLike, hx: tuple[TensorLike, TensorLike] | None = None
@@ -204,10 +202,9 @@ class GRU(RNNBase):
         self.dropout = dropout
         self.bidirectional = bidirectional
         self.mode = "GRU"
-        recurrent_routines.add_layers(
+        recurrent_routines.start_layers(
             self, "gru", input_size, hidden_size, num_layers, bias, bidirectional, 0, dtype
         )
-        self.reset_parameters()
 
     def forward(self, input: TensorLike, hx: TensorLike | None = None) -> tuple[TensorOrArray, TensorOrArray]:
         return recurrent_routines.run_layers(

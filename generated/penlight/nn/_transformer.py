@@ -70,27 +70,17 @@ class TransformerEncoderLayer(Module):
         src_key_padding_mask: TensorLike | None = None,
         is_causal: bool = False,
     ) -> TensorOrArray:
-        x = transformer_routines.attention_block(
-            src,
-            None,
-            self.self_attn,
-            self.dropout1,
-            self.norm1,
+        return transformer_routines.encode_layer(
+            self,
+            self.activation,
             self.norm_first,
+            src,
             src_mask,
             src_key_padding_mask,
             is_causal,
+            relu=activation_ops.relu,
+            gelu=activation_ops.gelu,
         )
-        steps = (
-            self.linear1,
-            transformer_routines.activation_function(
-                self.activation, relu=activation_ops.relu, gelu=activation_ops.gelu
-            ),
-            self.dropout,
-            self.linear2,
-            self.dropout2,
-        )
-        return transformer_routines.feed_forward_block(x, steps, self.norm2, self.norm_first)
 
 
 class TransformerDecoderLayer(Module):
@@ -153,38 +143,17 @@ class TransformerDecoderLayer(Module):
         tgt_is_causal: bool = False,
         memory_is_causal: bool = False,
     ) -> TensorOrArray:
-        x = transformer_routines.attention_block(
+        return transformer_routines.decode_layer(
+            self,
+            self.activation,
+            self.norm_first,
             tgt,
-            None,
-            self.self_attn,
-            self.dropout1,
-            self.norm1,
-            self.norm_first,
-            tgt_mask,
-            tgt_key_padding_mask,
-            tgt_is_causal,
-        )
-        x = transformer_routines.attention_block(
-            x,
             memory,
-            self.multihead_attn,
-            self.dropout2,
-            self.norm2,
-            self.norm_first,
-            memory_mask,
-            memory_key_padding_mask,
-            memory_is_causal,
+            (tgt_mask, tgt_key_padding_mask, tgt_is_causal),
+            (memory_mask, memory_key_padding_mask, memory_is_causal),
+            relu=activation_ops.relu,
+            gelu=activation_ops.gelu,
         )
-        steps = (
-            self.linear1,
-            transformer_routines.activation_function(
-                self.activation, relu=activation_ops.relu, gelu=activation_ops.gelu
-            ),
-            self.dropout,
-            self.linear2,
-            self.dropout3,
-        )
-        return transformer_routines.feed_forward_block(x, steps, self.norm3, self.norm_first)
 
 
 class TransformerEncoder(Module):
@@ -215,10 +184,9 @@ class TransformerEncoder(Module):
         src_key_padding_mask: TensorLike | None = None,
         is_causal: bool | None = None,
     ) -> TensorOrArray:
-        hint = transformer_routines.causal_hint(mask, is_causal, "is_causal")
-        for layer in self.layers:
-            src = layer(src, src_mask=mask, src_key_padding_mask=src_key_padding_mask, **hint)
-        return src if self.norm is None else self.norm(src)
+        return transformer_routines.encode_stack(
+            self.layers, self.norm, src, mask, src_key_padding_mask, is_causal
+        )
 
 
 class TransformerDecoder(Module):
@@ -242,20 +210,14 @@ class TransformerDecoder(Module):
         tgt_is_causal: bool | None = None,
         memory_is_causal: bool = False,
     ) -> TensorOrArray:
-        hints = transformer_routines.causal_hint(
-            tgt_mask, tgt_is_causal, "tgt_is_causal"
-        ) | transformer_routines.causal_hint(memory_mask, memory_is_causal, "memory_is_causal")
-        for layer in self.layers:
-            tgt = layer(
-                tgt,
-                memory,
-                tgt_mask=tgt_mask,
-                memory_mask=memory_mask,
-                tgt_key_padding_mask=tgt_key_padding_mask,
-                memory_key_padding_mask=memory_key_padding_mask,
-                **hints,
-            )
-        return tgt if self.norm is None else self.norm(tgt)
+        return transformer_routines.decode_stack(
+            self.layers,
+            self.norm,
+            tgt,
+            memory,
+            (tgt_mask, tgt_key_padding_mask, tgt_is_causal),
+            (memory_mask, memory_key_padding_mask, memory_is_causal),
+        )
 
 
 class Transformer(Module):
@@ -352,23 +314,14 @@ class Transformer(Module):
             raise RuntimeError(
                 f"src and tgt must have {self.d_model} features, got {src.size(-1)} and {tgt.size(-1)}"
             )
-        memory = self.encoder(
+        return transformer_routines.encode_and_decode(
+            self.encoder,
+            self.decoder,
             src,
-            src_mask,
-            src_key_padding_mask=src_key_padding_mask,
-            **transformer_routines.causal_hint(src_mask, src_is_causal, "is_causal"),
-        )
-        hints = transformer_routines.causal_hint(
-            tgt_mask, tgt_is_causal, "tgt_is_causal"
-        ) | transformer_routines.causal_hint(memory_mask, memory_is_causal, "memory_is_causal")
-        return self.decoder(
             tgt,
-            memory,
-            tgt_mask=tgt_mask,
-            memory_mask=memory_mask,
-            tgt_key_padding_mask=tgt_key_padding_mask,
-            memory_key_padding_mask=memory_key_padding_mask,
-            **hints,
+            (src_mask, src_key_padding_mask, src_is_causal),
+            (tgt_mask, tgt_key_padding_mask, tgt_is_causal),
+            (memory_mask, memory_key_padding_mask, memory_is_causal),
         )
 
     @staticmethod

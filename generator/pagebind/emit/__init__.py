@@ -9,8 +9,8 @@ from pathlib import Path
 import jinja2
 
 from pagebind.emit.tidy import WIDTH, tidy
+from pagebind.model.literals import quote
 from pagebind.model.plan import Plan, PlannedFile
-from pagebind.semantics.unparse import quote
 
 
 def render(plan: Plan, templates: Path) -> dict[str, str]:

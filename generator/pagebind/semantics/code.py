@@ -16,8 +16,7 @@ from typing import ClassVar, Self
 from pagebind.model.diagnostics import Diagnostic, InputError, Position, raise_if_any, suggestion
 from pagebind.semantics.unparse import clone, unparse
 
-_ALLOWED = (
-    *(ast.Module, ast.Assign, ast.Expr, ast.For, ast.If, ast.Return),
+_EXPRESSIONS = (
     *(ast.Attribute, ast.BinOp, ast.BoolOp, ast.Call, ast.Compare, ast.Constant, ast.IfExp, ast.Name),
     *(
         ast.List,
@@ -32,6 +31,7 @@ _ALLOWED = (
     *(ast.FormattedValue, ast.JoinedStr, ast.comprehension, ast.keyword),
     *(ast.boolop, ast.cmpop, ast.expr_context, ast.operator, ast.unaryop),
 )
+_INSTEAD = "write one expression, over routines or private operations"
 _PARTIAL = "functools.partial"
 
 
@@ -117,25 +117,31 @@ def _expression(text: str) -> ast.expr:
 
 @dataclass(frozen=True)
 class Code:
-    """Statements: assignments, `if`, `for`, `return` and calls. A final expression is the result."""
+    """The body of a function: one expression, which is its result."""
 
     text: str
     position: Position = field(compare=False)
     tree: ast.Module = field(compare=False, repr=False)
 
-    _single: ClassVar[bool] = False
+    statements: ClassVar[tuple[type[ast.stmt], ...]] = ()
+    """Those that it may hold besides. With any, it may also hold several."""
 
     @classmethod
     def from_toml(cls, text: str, position: Position) -> Self:
         tree = parse_python(cls._source(text), position)
         for node in ast.walk(tree):
-            if not isinstance(node, _ALLOWED):
-                raise InputError.at(position, f"a body cannot hold {type(node).__name__}; write a routine")
+            if not isinstance(node, (ast.Module, ast.Expr, *_EXPRESSIONS, *cls.statements)):
+                raise InputError.at(position, f"a body cannot hold {type(node).__name__}; {_INSTEAD}")
             if isinstance(node, ast.Attribute) and node.attr.startswith("__"):
                 raise InputError.at(position, f"a body cannot reach {node.attr}")
-        if not tree.body or (cls._single and [type(statement) for statement in tree.body] != [ast.Expr]):
-            raise InputError.at(position, f"expected {'one expression' if cls._single else 'code'}: {text!r}")
+        if not tree.body or (len(tree.body) > 1 and not cls.statements):
+            raise InputError.at(
+                position, f"expected {'code' if cls.statements else 'one expression'}: {text!r}"
+            )
         return cls(text, position, tree)
+
+    def with_tree(self, tree: ast.Module) -> Self:
+        return type(self)(unparse(tree), self.position, tree)
 
     @staticmethod
     def _source(text: str) -> str:
@@ -196,19 +202,34 @@ class Code:
     def lines(self, scope: Scope, *, returns: bool = False) -> tuple[str, ...]:
         """Python statements. With `returns`, a final expression is returned."""
         *statements, last = self._checked(scope)
-        statements.append(ast.Return(last.value) if returns and isinstance(last, ast.Expr) else last)
-        return tuple(line for statement in statements for line in unparse(statement).splitlines())
+        match last:
+            case ast.Expr(ast.Constant(None)):
+                last = ast.Return(None)
+            case ast.Expr(value) if returns:
+                last = ast.Return(value)
+        return tuple(line for statement in (*statements, last) for line in unparse(statement).splitlines())
 
 
 class Expression(Code):
-    """One expression."""
-
-    _single = True
+    """A value."""
 
     def render(self, scope: Scope, *, negated: bool = False) -> str:
         (statement,) = self._checked(scope)
         assert isinstance(statement, ast.Expr)
         return unparse(_negate(statement.value) if negated else statement.value)
+
+
+class Assignments(Code):
+    """New values for names, in order. It is written as a table of expressions."""
+
+    item = Expression
+
+    @classmethod
+    def from_table(cls, values: Mapping[str, Expression], position: Position) -> Self:
+        if not values or not all(name.isidentifier() for name in values):
+            raise InputError.at(position, "expected a table of names, each with an expression")
+        text = "\n".join(f"{name} = {unparse(value.tree)}" for name, value in values.items())
+        return cls(text, position, parse_python(text, position))
 
 
 class Text(Expression):

@@ -6,15 +6,14 @@ import keyword
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from pagebind.backends.torch_api.libtorch_entries import LibtorchEntry
 from pagebind.model.diagnostics import Diagnostic, Position, raise_if_any
-from pagebind.semantics.code import Code, Expression, Text
+from pagebind.semantics.code import Assignments, Code, Expression, Text
 from pagebind.semantics.formula import FormulaKeys
 from pagebind.semantics.methods import TENSOR, Check as Check, Method as Method, signature_and_checks
 from pagebind.semantics.pages import PagesSection
 from pagebind.semantics.schema import INLINE
 from pagebind.semantics.signature import Annotation, Signature
-from pagebind.semantics.verification import Verification
+from pagebind.semantics.verification import Cases
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +44,6 @@ class OperationEntry(Entry):
     private: bool = False
     aten: Signature | None = None
     """ATen's order of the arguments, where it differs. The pages' free function takes it too."""
-    verify: Verification | None = None
     takes_arrays: bool = False
     """The body deals with arrays itself, which spares a small call the cost of converting them."""
 
@@ -59,20 +57,8 @@ class OperationEntry(Entry):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TemplateEntry(Entry):
-    """Format 1's list of routines. The runtime's source says all of this, so `provides` is only checked."""
-
-    provides: tuple[str, ...]
-    kernels: tuple[str, ...] = ()
-    uses: tuple[str, ...] = ()
-
-    def __post_init__(self) -> None:
-        self._require_identifiers(*self.provides, *self.kernels)
-
-
-@dataclass(frozen=True, kw_only=True)
 class ModuleEntry(Entry):
-    """`nn.NAME`, and the page whose C++ name is `torch::nn::NAMEImpl`."""
+    """`nn.NAME`, and the behaviour of its page, if it has one."""
 
     doc: str
     signature: Signature = field(default_factory=Signature)
@@ -81,8 +67,8 @@ class ModuleEntry(Entry):
     provided: bool = False
     """The runtime has the `nn` class, as for containers."""
     base: str = "Module"
-    """The `nn` class's base, such as `_BatchNorm`, which PyTorch code names in `isinstance`."""
-    prepare: Code | None = None
+    """The `nn` class's base, such as `_BatchNorm`, which programs name in `isinstance`."""
+    prepare: Assignments | None = None
     """Normalises the `nn` constructor's arguments to the values that the pages' options hold."""
     transient: tuple[str, ...] = ()
     """Arguments that only the constructor sees."""
@@ -95,15 +81,10 @@ class ModuleEntry(Entry):
     forward: Method | None = None
     methods: Mapping[str, Method] = field(default_factory=dict)
     repr: Text | None = None
-    verify: Verification | None = None
     pages: PagesSection = field(default_factory=PagesSection)
 
     def __post_init__(self) -> None:
         self._require_identifiers(*self.state, *self.methods)
-
-    @property
-    def cpp_names(self) -> tuple[str, ...]:
-        return (self.cpp or f"torch::nn::{self.name}Impl", *self.formerly)
 
     @property
     def state(self) -> Mapping[str, Expression]:
@@ -125,12 +106,12 @@ class ModuleEntry(Entry):
 
 @dataclass(frozen=True, kw_only=True)
 class OptimizerEntry(Entry):
-    """`optim.NAME`, and the page whose C++ name is `torch::optim::NAME`."""
+    """`optim.NAME`, and the behaviour of its page, if it has one."""
 
     doc: str
     signature: Signature
-    """torch.optim's, after `params`."""
-    prepare: Code | None = None
+    """That of `optim`, after `params`."""
+    prepare: Assignments | None = None
     not_negative: tuple[str, ...] = ()
     checks: tuple[Check, ...] = ()
     counts_steps: bool = True
@@ -156,23 +137,19 @@ class OptimizerEntry(Entry):
         raise_if_any(Diagnostic(self.position, fault) for fault in faults)
 
     @property
-    def cpp_names(self) -> tuple[str, ...]:
-        return (f"torch::optim::{self.name}",)
-
-    @property
     def rule(self) -> str:
         """The name of the generated class that both faces step with."""
         return f"{self.name}Rule"
 
     def code(self) -> Iterator[Code]:
-        yield from _signature_and_checks(self.signature, self.checks)
+        yield from signature_and_checks(self.signature, self.checks)
         yield from filter(None, (self.prepare, self.update, self.step))
         yield from self.state.values()
 
 
 @dataclass(frozen=True, kw_only=True)
 class OptionsEntry(Entry):
-    """libtorch's defaults for the options class whose C++ name is NAME."""
+    """The C++ defaults of the options class whose C++ name is NAME."""
 
     doc: str = ""
     defaults: Signature
@@ -182,10 +159,6 @@ class OptionsEntry(Entry):
     """Operations that take these options, besides those that their names tell."""
     arguments: Mapping[str, str] = field(default_factory=dict)
     """The operations' argument for each field that is named otherwise."""
-
-    @property
-    def cpp_names(self) -> tuple[str, ...]:
-        return (self.name, *self.formerly)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -207,25 +180,17 @@ class ClassEntry(Entry):
     left_out: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Reasons, each with the members that it keeps out."""
 
-    @property
-    def cpp_names(self) -> tuple[str, ...]:
-        return (self.name, *self.formerly)
-
 
 @dataclass(frozen=True, kw_only=True)
 class Semantics:
-    """Every entry, by name, in file order. Each field is a section: `operations` holds `[operation.NAME]`."""
+    """Every entry, by name, in file order. Each field is a section: `operations` holds `[operation.NAME]`.
+
+    A back end adds its own sections in a subclass.
+    """
 
     operations: Mapping[str, OperationEntry] = field(metadata={"section": "operation"})
-    templates: Mapping[str, TemplateEntry] = field(metadata={"section": "template"})
     modules: Mapping[str, ModuleEntry] = field(metadata={"section": "module"})
     optimizers: Mapping[str, OptimizerEntry] = field(metadata={"section": "optimizer"})
     options: Mapping[str, OptionsEntry] = field(metadata={"section": "options"})
     classes: Mapping[str, ClassEntry] = field(metadata={"section": "class"})
-    libtorch: Mapping[str, LibtorchEntry] = field(metadata={"section": "libtorch"})
-
-
-def _signature_and_checks(signature: Signature, checks: tuple[Check, ...]) -> Iterator[Code]:
-    yield from (parameter.default for parameter in signature if parameter.default)
-    for check in checks:
-        yield from (check.require, check.message)
+    cases: Mapping[str, Cases] = field(metadata={"section": "cases"})

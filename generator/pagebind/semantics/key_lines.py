@@ -2,32 +2,14 @@
 
 from __future__ import annotations
 
-import re
 import tomllib
 from collections import Counter
+from collections.abc import Iterator
+from typing import Any
 
 from pagebind.model.diagnostics import Position
 
 KeyPath = tuple[str | int, ...]
-
-_PART = r"""(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')"""
-_KEY = rf"{_PART}(?:[ \t]*\.[ \t]*{_PART})*"
-_TOKEN = re.compile(
-    rf"""^[ \t]*\[(?P<repeated>\[)?[ \t]*(?P<table>{_KEY})[ \t]*\]\]?[ \t]*(?:\#.*)?$
-    | ^[ \t]*(?P<key>{_KEY})[ \t]*=
-    | \"\"\"(?:[^\\]|\\.|\\\n)*?\"{{3,5}} | '''(?:.|\n)*?'{{3,5}} | "(?:[^"\\\n]|\\.)*" | '[^'\n]*' | \#.*
-    | (?P<open>[\[{{]) | (?P<close>[\]}}])""",
-    re.MULTILINE | re.VERBOSE,
-)
-
-
-def _split(dotted: str) -> KeyPath:
-    parts = []
-    table = tomllib.loads(f"{dotted} = {{}}")
-    while table:
-        ((part, table),) = table.items()
-        parts.append(part)
-    return tuple(parts)
 
 
 class KeyLines:
@@ -38,25 +20,42 @@ class KeyLines:
         self._lines: dict[KeyPath, int] = {}
         repeats: Counter[KeyPath] = Counter()
         table: KeyPath = ()
-        depth, line, offset = 0, 1, 0
-        for token in _TOKEN.finditer(text):
-            line += text.count("\n", offset, token.start())
-            offset = token.start()
-            depth += bool(token["open"]) - bool(token["close"])
-            if depth == 0 and token["table"]:
-                table = _split(token["table"])
-                if token["repeated"]:
-                    repeats[table] += 1
-                    table = (*table, repeats[table] - 1)
-                self._note(table, line)
-            elif depth == 0 and token["key"]:
-                self._note(table + _split(token["key"]), line)
-
-    def _note(self, path: KeyPath, line: int) -> None:
-        for length in range(1, len(path) + 1):
-            self._lines.setdefault(path[:length], line)
+        for line, source, parsed in _statements(text):
+            path = _only_path(parsed)
+            if source.startswith("[["):
+                path = table = (*path, repeats[path])
+                repeats[path[:-1]] += 1
+            elif source.startswith("["):
+                table = path
+            else:
+                path = table + path
+            for length in range(1, len(path) + 1):
+                self._lines.setdefault(path[:length], line)
 
     def position(self, path: KeyPath) -> Position:
         while path and path not in self._lines:
             path = path[:-1]
         return Position(self._file, self._lines.get(path, 1))
+
+
+def _statements(text: str) -> Iterator[tuple[int, str, dict[str, Any]]]:
+    """Each header or assignment with its first line: the fewest lines that `tomllib` takes by themselves."""
+    pending: list[str] = []
+    for number, line in enumerate(text.split("\n"), 1):
+        pending.append(line)
+        if line.endswith(",") and "#" not in line:  # amid a list, which may be long
+            continue
+        source = "\n".join(pending).lstrip()
+        try:
+            parsed = tomllib.loads(source)
+        except tomllib.TOMLDecodeError:
+            continue
+        yield number - len(pending) + 1, source, parsed
+        pending.clear()
+
+
+def _only_path(value: object) -> KeyPath:
+    if not isinstance(value, dict) or len(value) != 1:
+        return ()
+    ((key, inner),) = value.items()
+    return (key, *_only_path(inner))

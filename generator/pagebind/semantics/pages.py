@@ -17,11 +17,11 @@ class PrintedIf:
 
 @dataclass(frozen=True, kw_only=True)
 class PagesSection:
-    """`[module.NAME.pages]`: where libtorch's module differs from torch.nn's."""
+    """`[module.NAME.pages]`: where the page's module differs from the `nn` one."""
 
     print: Text | tuple[Text | PrintedIf, ...] | None = None
     name: str = ""
-    """What `name()` returns, where libtorch does not take it from the class."""
+    """What `name()` returns, where it is not the C++ name of the class."""
     options: Mapping[str, Expression] = field(default_factory=dict)
     """Arguments of the `nn` signature, in terms of the page's fields."""
     fields: Mapping[str, Expression] = field(default_factory=dict)

@@ -1,7 +1,8 @@
 """Turns TOML tables into frozen dataclasses, strictly: the dataclass is the schema.
 
 A field's annotation may be `str`, `int`, `float`, `bool`, `Any`, a `Literal`, `tuple[X, ...]`,
-`Mapping[str, X]`, a union, a dataclass, or a class with `from_toml(text, position)`. A field named
+`Mapping[str, X]`, a union, a dataclass, or a class with `from_toml(text, position)` or
+`from_table(values, position)`, whose `item` is the annotation of those values. A field named
 `position` is filled in, and a trailing underscore is not part of a key.
 """
 
@@ -12,10 +13,10 @@ import functools
 import types
 import typing
 from collections.abc import Mapping
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
-from pagebind.model.diagnostics import Diagnostic, InputError, suggestion
-from pagebind.semantics.key_lines import KeyLines, KeyPath
+from pagebind.model.diagnostics import Diagnostic, InputError, Position, suggestion
+from pagebind.semantics.key_lines import KeyPath
 
 T = TypeVar("T")
 
@@ -41,6 +42,8 @@ def _options(annotation: Any) -> tuple[Any, ...]:
 
 def _toml_type(annotation: Any) -> type:
     origin = typing.get_origin(annotation)
+    if hasattr(annotation, "from_table"):
+        return dict
     if origin is Literal or hasattr(annotation, "from_toml"):
         return str
     if origin is tuple:
@@ -60,10 +63,18 @@ def _keys(schema: type) -> list[str]:
     return keys
 
 
+class Positions(Protocol):
+    def position(self, path: KeyPath) -> Position: ...
+
+
 class TableReader:
     """Reads the tables of one file, adding every fault that it meets to `faults`."""
 
-    def __init__(self, lines: KeyLines, faults: list[Diagnostic]) -> None:
+    def __init__(
+        self, lines: Positions, faults: list[Diagnostic], stand_ins: Mapping[type, type] | None = None
+    ) -> None:
+        """`stand_ins` are read in place of types that the schema names."""
+        self._stand_ins = stand_ins or {}
         self.lines = lines
         self._faults = faults
 
@@ -83,7 +94,8 @@ class TableReader:
     def _value(self, annotation: Any, value: Any, path: KeyPath) -> Any:
         if annotation is Any:
             return value
-        by_type = {_toml_type(option): option for option in reversed(_options(annotation))}
+        options = [self._stand_ins.get(option, option) for option in _options(annotation)]
+        by_type = {_toml_type(option): option for option in reversed(options)}
         if type(value) is int and int not in by_type and float in by_type:
             return float(value)
         if type(value) not in by_type:
@@ -93,6 +105,9 @@ class TableReader:
         arguments = typing.get_args(chosen)
         if typing.get_origin(chosen) is Literal and value not in arguments:
             raise self.fault(path, f"{_spell(path)} must be one of {', '.join(arguments)}, not {value!r}")
+        if hasattr(chosen, "from_table"):
+            values = self._values({key: (chosen.item, item) for key, item in value.items()}, path)
+            return self._built(lambda: chosen.from_table(values, self.lines.position(path)))
         if hasattr(chosen, "from_toml"):
             return self._built(lambda: chosen.from_toml(value, self.lines.position(path)))
         if dataclasses.is_dataclass(chosen):

@@ -5,19 +5,9 @@ from __future__ import annotations
 import ast
 import typing
 
+from pagebind.model.literals import escape, quote
+
 _Tree = typing.TypeVar("_Tree")
-
-
-def quote(text: str, mark: str = '"') -> str:
-    """A string literal that can only ever be text."""
-    return mark + _escape(text, mark) + mark
-
-
-def _escape(text: str, mark: str) -> str:
-    return "".join(
-        f"\\{character}" if character == mark else character if character in "'\"" else repr(character)[1:-1]
-        for character in text
-    )
 
 
 class _Strings(ast.NodeTransformer):
@@ -54,7 +44,7 @@ class _Strings(ast.NodeTransformer):
                 value = ast.unparse(_Strings("'").visit(part.value))
                 text += f"{{{value}{conversion}{layout}}}"
             elif isinstance(part, ast.Constant):
-                text += _escape(str(part.value), self._mark).replace("{", "{{").replace("}", "}}")
+                text += escape(str(part.value), self._mark).replace("{", "{{").replace("}", "}}")
         return text
 
 

@@ -1,4 +1,4 @@
-"""The `verify` section of a module or an operation. docs/verifying.md describes its notation."""
+"""`[cases.NAME]`: what `verify` tries of a module or an operation. docs/verifying.md describes the notation."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from typing import Literal
 from pagebind.model.diagnostics import InputError, Position
 from pagebind.semantics.code import parse_python
 
-Oracle = Literal["torch", "libtorch"]
+EVERY_ORACLE = "both"
+
 Aspect = Literal[
     "signature", "defaults", "printing", "state", "initialisation", "output", "gradient", "refusal"
 ]
@@ -26,6 +27,7 @@ class Snippet:
     names: tuple[str, ...] = field(compare=False)
     """Those that it reads and does not bind."""
     called: frozenset[str] = field(compare=False)
+    tree: ast.expr = field(compare=False, repr=False)
 
     @classmethod
     def from_toml(cls, text: str, position: Position) -> Snippet:
@@ -42,7 +44,9 @@ class Snippet:
         bound |= {item.id for item in names if isinstance(item.ctx, ast.Store)}
         callees = (item.func for item in nodes if isinstance(item, ast.Call))
         called = frozenset(callee.id for callee in callees if isinstance(callee, ast.Name))
-        return cls(ast.unparse(node), position, tuple(sorted({item.id for item in names} - bound)), called)
+        return cls(
+            ast.unparse(node), position, tuple(sorted({item.id for item in names} - bound)), called, node
+        )
 
 
 def _argument_list(text: str, position: Position) -> tuple[list[ast.expr], dict[str, ast.expr]]:
@@ -99,32 +103,37 @@ class OptionValues:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Gap:
+class Declaration:
+    position: Position
+    oracle: str = EVERY_ORACLE
+    """The back end names its oracles."""
+    reason: str
+    when: Snippet | None = None
+
+    def concerns(self, oracle: str) -> bool:
+        return self.oracle in (oracle, EVERY_ORACLE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gap(Declaration):
     """What an oracle lacks, or cannot run. These cases are skipped."""
 
-    position: Position
-    oracle: Oracle
-    reason: str
-    when: Snippet | None = None
-
 
 @dataclass(frozen=True, kw_only=True)
-class Difference:
+class Difference(Declaration):
     """Where we depart from an oracle on purpose. These cases run, and all else about them is compared."""
 
-    position: Position
-    oracle: Literal["torch", "libtorch", "both"] = "both"
     in_: tuple[Aspect, ...] = ()
     """Empty for a difference that no derived case reaches."""
-    reason: str
-    when: Snippet | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
-class Verification:
+class Cases:
+    name: str
+    family: str
     position: Position
     like: str = ""
-    """The module or operation whose section this one adds to."""
+    """The module or operation whose cases these add to."""
     options: OptionValues = field(default_factory=OptionValues)
     inputs: tuple[Call, ...] = ()
     refuses: tuple[Call, ...] = ()

@@ -206,7 +206,7 @@ class Scope:
         known = [*self.subject.options, *self._signature.names, *facts, *MAKER_NAMES, *_CONSTANTS]
         message = f"{self.subject.name}: unknown name {name!r}{suggestion(name, known)}"
         # A condition that is inherited with `like` may name a parameter that only its own entry has.
-        is_inherited = self.subject.entry.verify is None or bool(self.subject.entry.verify.like)
+        is_inherited = self.subject.own is None or bool(self.subject.own.like)
         raise (UnmakeableError if is_inherited else InputError).at(user.position, message)
 
     def _size(self, name: str) -> Size:

@@ -1,4 +1,4 @@
-"""Derives a subject's cases from its signature and its `verify` section."""
+"""Derives a subject's cases from its signature and its `[cases]` entry."""
 
 from __future__ import annotations
 

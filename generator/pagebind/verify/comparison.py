@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from pagebind.model.diagnostics import Diagnostic, Position, raise_if_any, suggestion
 from pagebind.semantics.entries import ModuleEntry
@@ -12,9 +12,11 @@ from pagebind.verify.findings import Result
 from pagebind.verify.subjects import Subject
 
 
-def select(subjects: Sequence[Subject], only: Sequence[str]) -> list[Subject]:
+def select(
+    subjects: Sequence[Subject], only: Sequence[str], page_names: Callable[[ModuleEntry], Iterable[str]]
+) -> list[Subject]:
     """A subject answers to its own name, its page's and its family's."""
-    names = {subject.name: _names(subject) for subject in subjects}
+    names = {subject.name: _names(subject, page_names) for subject in subjects}
     known = {name for group in names.values() for name in group}
     raise_if_any(
         Diagnostic(
@@ -26,9 +28,9 @@ def select(subjects: Sequence[Subject], only: Sequence[str]) -> list[Subject]:
     return [subject for subject in subjects if not only or not names[subject.name].isdisjoint(only)]
 
 
-def _names(subject: Subject) -> set[str]:
-    cpp_names = subject.entry.cpp_names if isinstance(subject.entry, ModuleEntry) else ()
-    return {subject.name, f"{subject.entry.family}.toml", *(name.rpartition("::")[2] for name in cpp_names)}
+def _names(subject: Subject, page_names: Callable[[ModuleEntry], Iterable[str]]) -> set[str]:
+    pages = page_names(subject.entry) if isinstance(subject.entry, ModuleEntry) else ()
+    return {subject.name, f"{subject.entry.family}.toml", *pages}
 
 
 def stale_differences(
@@ -39,5 +41,5 @@ def stale_differences(
     excused = {difference.position for result in results for difference in result.declared}
     declared = [(subject, item) for subject in subjects for item in declared_differences(subject, oracle)]
     excused |= {item.position for subject, item in declared if subject.name not in ran}
-    expected = {item.position: item for _, item in declared if item.in_ and item.oracle in (oracle, "both")}
+    expected = {item.position: item for _, item in declared if item.in_}
     return [item for position, item in expected.items() if position not in excused]

@@ -62,13 +62,13 @@ def crashed(subject: Subject, pairing: Pairing, seed: int, number: int, cause: s
 
 
 def declared_differences(subject: Subject, oracle: str) -> list[Difference]:
-    return [item for item in subject.section.differences if item.oracle in (oracle, "both")]
+    return [item for item in subject.section.differences if item.concerns(oracle)]
 
 
 class _Examination:
     def __init__(self, subject: Subject, pairing: Pairing, on_case: Callable[[int], object]) -> None:
         self._subject, self._pairing, self._on_case = subject, pairing, on_case
-        self._gaps = [gap for gap in subject.section.gaps if gap.oracle == pairing.name]
+        self._gaps = [gap for gap in subject.section.gaps if gap.concerns(pairing.name)]
         self._differences = declared_differences(subject, pairing.name)
         self.result = Result(subject.name)
         self._accepted: set[str] = set()
@@ -96,7 +96,7 @@ class _Examination:
             if refusals.get(call.text) and not result.failures:
                 message = f"{subject.name}: every case of `{call.text}` is refused: {refusals[call.text]}"
                 raise InputError.at(call.position, f"{message}; describe its inputs under `verify`")
-        own = subject.entry.verify.refuses if subject.entry.verify and pairing.same_exceptions else ()
+        own = subject.own.refuses if subject.own and pairing.same_exceptions else ()
         for call in own:
             if call.text in self._accepted:
                 raise InputError.at(call.position, f"{subject.name}: the oracle accepts `{call.text}`")

@@ -5,7 +5,6 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
-from pagebind.semantics.verification import Oracle
 from pagebind.verify.faces import Face, NnFace
 from pagebind.verify.findings import Finding, Result
 from pagebind.verify.subjects import Subject
@@ -14,7 +13,7 @@ from pagebind.verify.subjects import Subject
 class Pairing(ABC):
     """A face of the package, and the oracle that has the same face."""
 
-    name: Oracle
+    name: str
     ours: Face
     oracle: Face
     same_exceptions: bool
@@ -30,7 +29,7 @@ class Pairing(ABC):
         """Differences that need no case to show."""
 
     def why_absent(self, subject: Subject) -> str | None:
-        """Why the oracle lacks it, where something other than its `verify` section says so."""
+        """Why the oracle lacks it, where something other than its cases say so."""
         return None
 
     def compare_the_rest(self) -> list[Result]:

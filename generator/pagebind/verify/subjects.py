@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pagebind.model.diagnostics import Diagnostic, InputError, raise_if_any, suggestion
 from pagebind.semantics.entries import ModuleEntry, OperationEntry, Semantics
 from pagebind.semantics.signature import Parameter, Signature
-from pagebind.semantics.verification import Call, OptionValues, Snippet, Verification
+from pagebind.semantics.verification import EVERY_ORACLE, Call, Cases, OptionValues, Snippet
 
 _Entry = ModuleEntry | OperationEntry
 
@@ -17,7 +17,9 @@ _Entry = ModuleEntry | OperationEntry
 @dataclass(frozen=True)
 class Subject:
     entry: _Entry
-    section: Verification
+    section: Cases
+    """Its own cases, laid over those that they are like."""
+    own: Cases | None
 
     @property
     def name(self) -> str:
@@ -124,8 +126,24 @@ def subjects_of(selected: Semantics, everything: Semantics) -> list[Subject]:
     """The modules and public operations of `selected`. Their sections may build on any in `everything`."""
     entries: list[_Entry] = [*selected.modules.values()]
     entries += (operation for operation in selected.operations.values() if not operation.private)
-    raise_if_any(fault for entry in entries for fault in _unknown_names(entry))
-    return [Subject(entry, _section(entry, everything, ())) for entry in entries]
+    cases = everything.cases
+    raise_if_any(fault for entry in entries for fault in _unknown_names(entry, cases.get(entry.name)))
+    return [Subject(entry, _section(entry, everything, ()), cases.get(entry.name)) for entry in entries]
+
+
+def stray_cases(semantics: Semantics, oracles: Sequence[str]) -> Iterator[Diagnostic]:
+    """Cases and declarations that no run would ever look at."""
+    known = {*semantics.modules, *semantics.operations}
+    for name, cases in semantics.cases.items():
+        if name not in known:
+            yield Diagnostic(
+                cases.position, f"no module or operation is named {name!r}{suggestion(name, known)}"
+            )
+        for item in (*cases.gaps, *cases.differences):
+            if item.oracle not in (*oracles, EVERY_ORACLE):
+                yield Diagnostic(
+                    item.position, f"oracle must be one of {', '.join(oracles)}, not {item.oracle!r}"
+                )
 
 
 def _parameter_names(entry: _Entry) -> set[str]:
@@ -133,19 +151,21 @@ def _parameter_names(entry: _Entry) -> set[str]:
     return {"args", *entry.signature.names, *(name for method in methods for name in method.signature.names)}
 
 
-def _unknown_names(entry: _Entry) -> Iterator[Diagnostic]:
-    if entry.verify is None or (isinstance(entry, ModuleEntry) and entry.provided):
+def _unknown_names(entry: _Entry, section: Cases | None) -> Iterator[Diagnostic]:
+    if section is None or (isinstance(entry, ModuleEntry) and entry.provided):
         return
-    known, section = _parameter_names(entry), entry.verify
+    known = _parameter_names(entry)
     used = dict.fromkeys((*section.options.held, *section.options.tried), section.position)
     used |= {name: call.position for call in (*section.inputs, *section.refuses) for name in call.keywords}
     for name in used.keys() - known:
         yield Diagnostic(used[name], f"{entry.name} has no parameter {name!r}{suggestion(name, known)}")
 
 
-def _section(entry: _Entry, semantics: Semantics, visiting: tuple[str, ...]) -> Verification:
+def _section(entry: _Entry, semantics: Semantics, visiting: tuple[str, ...]) -> Cases:
     """An entry's own section, laid over the one that it is like."""
-    own = entry.verify or Verification(position=entry.position)
+    own = semantics.cases.get(entry.name) or Cases(
+        name=entry.name, family=entry.family, position=entry.position
+    )
     if entry.name in visiting:
         raise InputError.at(own.position, f"`like` goes round in a circle: {' -> '.join(visiting)}")
     model = _model(entry, own, semantics)
@@ -175,7 +195,7 @@ def _section(entry: _Entry, semantics: Semantics, visiting: tuple[str, ...]) -> 
     )
 
 
-def _model(entry: _Entry, own: Verification, semantics: Semantics) -> _Entry | None:
+def _model(entry: _Entry, own: Cases, semantics: Semantics) -> _Entry | None:
     """The entry that `like` names. An operation with no section is like the module that calls it."""
     entries: dict[str, _Entry] = {**semantics.operations, **semantics.modules}
     if own.like:
@@ -183,10 +203,10 @@ def _model(entry: _Entry, own: Verification, semantics: Semantics) -> _Entry | N
             message = f"no module or operation is named {own.like!r}{suggestion(own.like, entries)}"
             raise InputError.at(own.position, message)
         return entries[own.like]
-    if isinstance(entry, ModuleEntry) or entry.verify:
+    if isinstance(entry, ModuleEntry) or entry.name in semantics.cases:
         return None
     called = entry.name.removesuffix("_")
-    callers = (item for item in semantics.modules.values() if item.forward and item.verify)
+    callers = (item for item in semantics.modules.values() if item.name in semantics.cases)
     return next((item for item in callers if item.forward and _calls(item.forward.body.text, called)), None)
 
 

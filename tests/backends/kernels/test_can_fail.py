@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -58,9 +59,10 @@ def folder(root, torch, tmp_path_factory):
     for _, edits in SLIPS.values():
         for edit in edits:
             text = edited(text, *edit)
-    stale = 'verify.differences = [{ in = ["output"], reason = "Long since mended." }]\n'
+    stale = '[cases.ELU]\ndifferences = [{ in = ["output"], reason = "Long since mended." }]\n'
     (folder / "specs").mkdir()
-    (folder / "specs/activation.toml").write_text(text.replace("[module.ELU]\n", f"[module.ELU]\n{stale}"))
+    (folder / "specs/activation.toml").write_text(text + stale)
+    shutil.copy(root / "specs/pytorch/cases/activation.toml", folder / "specs/cases.toml")
     arguments = ["--specs", folder / "specs", "--out", folder, "--package", "slipped"]
     generated = pagebind(folder, "generate", *arguments, "--only", *SLIPS, UNTOUCHED)
     assert generated.returncode == 0, generated.stderr

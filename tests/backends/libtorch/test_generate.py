@@ -82,7 +82,7 @@ def test_a_class_that_libtorch_lacks_is_left_out_with_a_warning(torch, tmp_path)
 
 def test_a_misspelt_member_in_the_semantics_is_an_error(tmp_path):
     entry = '[libtorch."torch::nn::SELUOptions".members]\ninplase = { absent = true, reason = "gone" }\n'
-    specs = write(tmp_path / "specs", [("moved.toml", f"format = 1\n{entry}")])
+    specs = write(tmp_path / "specs", [("moved.toml", f"format = 2\n{entry}")])
     result = generate(tmp_path, "--specs", specs, "--only", "SELUImpl", "--no-build")
     assert "moved.toml:3: SELUOptions has no member inplase; did you mean inplace?" in result.stderr
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from pagebind.backends.kernels.plan import plan_kernels
-from pagebind.backends.torch_api.pages.users import without_options
+from pagebind.backends.torch_api.pages.users import unbound_modules
 from pagebind.classify import classify
 from pagebind.model.diagnostics import InputError
 from support.scale import MODULE, OPTIONS, SEMANTICS, binding_of, import_from, package_of, write_package
@@ -61,10 +61,13 @@ def test_an_option_that_became_plain_takes_the_nn_default(tmp_path):
 
 
 def test_a_module_without_its_options_page_is_warned_of(tmp_path):
-    (warning,) = without_options(
+    (warning,) = unbound_modules(
         binding_of(tmp_path, options=OPTIONS.replace("ScaleOptions", "OtherOptions"))
     )
-    assert "ScaleImpl is left out: add the page of ScaleOptions" in str(warning)
+    assert (
+        "ScaleImpl is left out, and only nn.Scale is made: its options class ScaleOptions has no page"
+        in str(warning)
+    )
 
 
 def test_all_faults_are_reported_with_their_lines(tmp_path):

@@ -21,7 +21,7 @@ def spelled(text):
 
 
 def faults(tmp_path, text):
-    (tmp_path / "mine.toml").write_text(f"format = 1\n{text}")
+    (tmp_path / "mine.toml").write_text(f"format = 2\n{text}")
     return [str(fault) for fault in Callables(own_specs(specs=(tmp_path,)).semantics).faults()]
 
 
@@ -45,17 +45,6 @@ def test_only_keeps_the_operations_that_routines_are_handed():
     operations = own_specs(only=("GRUCell",)).binding("small").selected.operations
     assert "gru_state" in operations
     assert "gelu" not in operations
-
-
-def test_a_template_entry_of_format_1_is_accepted(tmp_path):
-    entry = '[template.dropout]\nprovides = ["drop"]\nkernels = ["dropout"]\nuses = ["linear"]'
-    assert faults(tmp_path, entry) == []
-
-
-def test_a_template_entry_cannot_promise_what_the_runtime_lacks(tmp_path):
-    (fault,) = faults(tmp_path, '[template.mine]\nprovides = ["dorp"]')
-    assert "mine.toml:2" in fault
-    assert "no module of pagebind_runtime.torch.routines defines dorp" in fault
 
 
 def test_an_operation_cannot_take_the_name_of_a_routine(tmp_path):

@@ -36,4 +36,6 @@ class Kernels:
         # Generating need not wait for the import of all that verifies.
         from pagebind.backends.kernels.verify.run import agrees_with_oracle, agrees_with_specs
 
-        return (agrees_with_specs if trial.against == "specs" else agrees_with_oracle)(Specs(inputs), trial)
+        if trial.against == "specs":
+            return agrees_with_specs(Specs(inputs), trial)
+        return agrees_with_oracle(Specs(inputs, with_cases=True), trial)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from pagebind.backends.kernels.nn_modules import BASE_NAMES, BASES, module_paths
+from pagebind.backends.kernels.nn_modules import BASES, base_names, home_faults, module_paths
 from pagebind.backends.torch_api.binding import Binding
 from pagebind.backends.torch_api.direct import direct_opening, direct_scope, forwards_directly
 from pagebind.backends.torch_api.functions import (
@@ -52,7 +52,7 @@ class ClassPlan:
 
 
 def bind_nn(binding: Binding) -> Part:
-    respelling = Respelling()
+    respelling, homes = Respelling(list(home_faults(binding.semantics))), binding.semantics.homes.values()
     modules = [module for module in binding.selected.modules.values() if not module.provided]
     families: dict[str, list[ModuleEntry]] = defaultdict(list)
     for module in modules:
@@ -62,7 +62,7 @@ def bind_nn(binding: Binding) -> Part:
         for module in binding.semantics.modules.values()
         if module.provided
     ]
-    inherited = [Import(BASES, name) for name in BASE_NAMES]
+    inherited = [Import(BASES, name) for name in base_names(homes)]
     files = []
     for family, members in families.items():
         others = [Import(f"._{module.family}", module.name) for module in modules if module.family != family]
@@ -80,7 +80,7 @@ def bind_nn(binding: Binding) -> Part:
         if not entry.private
     }
     facades = Facade("nn", exports=classes), Facade("nn.functional", exports=functions)
-    return Part(tuple(files), (*facades, *module_paths(modules)))
+    return Part(tuple(files), (*facades, *module_paths(modules, homes)))
 
 
 def _class(module: ModuleEntry, binding: Binding, respelling: Respelling) -> ClassPlan:
@@ -95,8 +95,9 @@ def _class(module: ModuleEntry, binding: Binding, respelling: Respelling) -> Cla
     running = running.with_locals(["self"])
     if module.forward is None:
         respelling.faults.append(Diagnostic(module.position, f"module {module.name} needs a forward"))
-    if module.base not in ("Module", *BASE_NAMES):
-        message = f"there is no base {module.base!r}{suggestion(module.base, BASE_NAMES)}"
+    bases = base_names(binding.semantics.homes.values())
+    if module.base not in ("Module", *bases):
+        message = f"there is no base {module.base!r}{suggestion(module.base, bases)}"
         respelling.faults.append(Diagnostic(module.position, message))
     takes_numbers = any(
         parameter.annotation and parameter.annotation.text in ("int", "float")

@@ -2,32 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from pagebind.backends.torch_api.entries import HomeEntry, TorchSemantics
 from pagebind.backends.torch_api.parts import Facade
+from pagebind.backends.torch_api.runtime_source import members_of
+from pagebind.model.diagnostics import Diagnostic
 from pagebind.semantics.entries import ModuleEntry
 
 BASES = "pagebind_runtime.torch.module.bases"
 _TUPLES = ("_ntuple", "_single", "_pair", "_triple", "_quadruple")
-_HOMES = {
-    # PyTorch's module: the families whose classes it offers, and its base classes.
-    "activation": (("activation", "softmax", "attention"), ()),
-    "batchnorm": (("normalization",), ("_BatchNorm", "_NormBase")),
-    "conv": (("convolution",), ("_ConvNd", "_ConvTransposeNd")),
-    "dropout": (("dropout",), ("_DropoutNd",)),
-    "instancenorm": (("normalization",), ("_InstanceNorm",)),
-    "linear": (("linear", "shape"), ()),
-    "loss": (("loss", "margin", "classification"), ("_Loss",)),
-    "normalization": (("normalization",), ()),
-    "pooling": (("pooling",), ()),
-    "rnn": (("recurrent",), ("RNNBase", "RNNCellBase")),
-    "sparse": (("embedding",), ()),
-    "transformer": (("transformer",), ()),
-}
-BASE_NAMES = tuple(name for _, bases in _HOMES.values() for name in bases)
 
 
-def module_paths(modules: Sequence[ModuleEntry]) -> Iterator[Facade]:
+def base_names(homes: Iterable[HomeEntry]) -> list[str]:
+    return [name for home in homes for name in home.bases]
+
+
+def home_faults(semantics: TorchSemantics) -> Iterator[Diagnostic]:
+    for home in semantics.homes.values():
+        for name in home.bases:
+            if members_of(BASES, name) is None:
+                yield Diagnostic(home.position, f"{BASES} has no class {name}")
+
+
+def module_paths(modules: Sequence[ModuleEntry], homes: Iterable[HomeEntry]) -> Iterator[Facade]:
     base = {"Module": "pagebind_runtime.torch.module"}
     containers = ("pagebind_runtime.torch.containers",)
     classes = {module.name: f".._{module.family}" for module in modules}
@@ -37,8 +35,8 @@ def module_paths(modules: Sequence[ModuleEntry]) -> Iterator[Facade]:
     yield Facade(
         "nn.modules.utils", "Sizes as tuples.", dict.fromkeys(_TUPLES, "pagebind_runtime.torch.module.tuples")
     )
-    for home, (families, bases) in _HOMES.items():
-        members = {module.name: classes[module.name] for module in modules if module.family in families}
+    for home in homes:
+        members = {module.name: classes[module.name] for module in modules if module.family in home.families}
         if members:
-            doc = f"What code imports from torch.nn.modules.{home}."
-            yield Facade(f"nn.modules.{home}", doc, members | dict.fromkeys(bases, BASES))
+            doc = f"What code imports from torch.nn.modules.{home.name}."
+            yield Facade(f"nn.modules.{home.name}", doc, members | dict.fromkeys(home.bases, BASES))

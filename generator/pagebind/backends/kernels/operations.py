@@ -11,10 +11,11 @@ from pagebind.backends.torch_api.binding import Binding
 from pagebind.backends.torch_api.functions import CheckPlan, FunctionPlan, Respelling, public_type
 from pagebind.backends.torch_api.parts import Part
 from pagebind.model.diagnostics import Diagnostic, InputError, raise_if_any
+from pagebind.model.literals import quote
 from pagebind.model.plan import PlannedFile
 from pagebind.semantics.code import Scope
 from pagebind.semantics.entries import OperationEntry
-from pagebind.semantics.unparse import quote, unparse
+from pagebind.semantics.unparse import unparse
 
 
 def bind_operations(binding: Binding) -> Part:
@@ -102,6 +103,8 @@ def _only_dispatches(entry: OperationEntry, operations: Container[str]) -> bool:
         match statement:
             case ast.If(test, body, orelse):
                 return is_plain(test) and all(map(dispatches, body + orelse))
+            case ast.Expr(ast.IfExp(test, chosen, other)):
+                return is_plain(test) and dispatches(ast.Expr(chosen)) and dispatches(ast.Expr(other))
             case ast.Expr(ast.Call(ast.Name(name), given, named)) | ast.Return(
                 ast.Call(ast.Name(name), given, named)
             ):

@@ -9,10 +9,10 @@ from pagebind.backends.torch_api.binding import Binding
 from pagebind.backends.torch_api.functions import CheckPlan, Respelling
 from pagebind.backends.torch_api.parts import Facade, Part
 from pagebind.model.diagnostics import raise_if_any
+from pagebind.model.literals import quote
 from pagebind.model.plan import PlannedFile
 from pagebind.semantics.code import Scope
 from pagebind.semantics.entries import OptimizerEntry
-from pagebind.semantics.unparse import quote
 
 
 @dataclass(frozen=True)

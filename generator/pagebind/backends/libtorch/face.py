@@ -16,7 +16,7 @@ from pagebind.backends.torch_api.pages.types import class_of, type_of
 from pagebind.backends.torch_api.pages.values import VALUE_PLANNERS, plan_from_entry, tuple_of
 from pagebind.backends.torch_api.runtime_source import javacpp
 from pagebind.model.api import Class, Kind, Parameter
-from pagebind.semantics.unparse import quote
+from pagebind.model.literals import quote
 
 _LIBRARY = {"_library": "_library"}
 _NO_FAMILY = "other"

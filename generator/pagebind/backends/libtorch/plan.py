@@ -9,8 +9,8 @@ from pagebind.backends.libtorch.face import Face
 from pagebind.backends.libtorch.shim import shim_files
 from pagebind.backends.libtorch.surface import Surface
 from pagebind.backends.torch_api.binding import Binding
+from pagebind.backends.torch_api.entries import LibtorchEntry
 from pagebind.backends.torch_api.facades import RUNTIME_FACADES
-from pagebind.backends.torch_api.libtorch_entries import LibtorchEntry
 from pagebind.backends.torch_api.pages import part_of, plan_classes
 from pagebind.backends.torch_api.pages.catalog import Catalog
 from pagebind.backends.torch_api.parts import Part, files_of
@@ -20,6 +20,9 @@ from pagebind.model.plan import Import, Plan
 
 
 def plan_libtorch(binding: Binding) -> Plan:
+    # There is no `nn` face here, so an entry without a page gives nothing.
+    paged = {name: binding.semantics.modules[name] for name in binding.pages}
+    binding = replace(binding, selected=replace(binding.selected, modules=paged, optimizers={}))
     surface = Surface(binding.api, binding.semantics.libtorch)
     catalog = Catalog(binding, Face(binding, surface).planners)
     catalog.imports += [

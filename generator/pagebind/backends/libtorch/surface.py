@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from pagebind.backends.torch_api.libtorch_entries import LibtorchEntry, MemberChange
+from pagebind.backends.torch_api.entries import LibtorchEntry, MemberChange
 from pagebind.model.api import Api, Class, Field, Member, Parameter, Value
 from pagebind.model.diagnostics import Diagnostic, raise_if_any, suggestion
 

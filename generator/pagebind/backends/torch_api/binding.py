@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from pagebind.backends.torch_api.callables import Callables
+from pagebind.backends.torch_api.entries import TorchSemantics
 from pagebind.model.api import Api, Class
-from pagebind.semantics.entries import Semantics
 
 
 @dataclass(frozen=True)
@@ -17,14 +17,12 @@ class Binding:
     page_docs: bool
     api: Api
     """The classes to emit: all of the pages, or those of `--only` with what they need."""
-    semantics: Semantics
+    semantics: TorchSemantics
     """Every entry."""
-    selected: Semantics
-    """The entries to emit: modules that have a page, with the operations that go with them."""
+    selected: TorchSemantics
+    """The entries to emit: modules and optimizers, with the operations that go with them."""
     pages: Mapping[str, Class]
-    """The page of each selected module, by the name of its entry."""
-    templates: frozenset[str]
-    """The files under `templates/`."""
+    """The page of each module that the pages' face can have, by the name of its entry."""
 
     @cached_property
     def callables(self) -> Callables:

@@ -68,10 +68,4 @@ class Callables:
                 for name in routine.operations
                 if name not in operations
             )
-        faults += (
-            Diagnostic(entry.position, f"no module of {ROUTINES} defines {name}{suggestion(name, first)}")
-            for entry in self.semantics.templates.values()
-            for name in entry.provides
-            if name not in first
-        )
         return faults

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable
 from dataclasses import replace
 
+from pagebind.backends.torch_api.entries import TorchSemantics, cpp_names
 from pagebind.backends.torch_api.runtime_source import routines
 from pagebind.model.api import Api, Class
 from pagebind.semantics.entries import ModuleEntry, Semantics
@@ -18,12 +19,12 @@ def children_of(module: ModuleEntry, semantics: Semantics) -> set[str]:
 
 
 def page_of(module: ModuleEntry, api: Api) -> Class | None:
-    pages = (api.by_cpp(name) for name in module.cpp_names)
+    pages = (api.by_cpp(name) for name in cpp_names(module))
     return next((page for page in pages if page and page.kind == "module"), None)
 
 
 def module_pages(api: Api, semantics: Semantics) -> dict[str, Class]:
-    """The page of each module that can be emitted: it has one, and so has every module that it builds."""
+    """The page of each module that the pages' face can have: it has one, and so has every module that it builds."""
     pages = {name: page for name, module in semantics.modules.items() if (page := page_of(module, api))}
     needs = {name: children_of(semantics.modules[name], semantics) for name in pages}
     while lacking := [name for name in pages if not needs[name] <= pages.keys()]:
@@ -32,11 +33,24 @@ def module_pages(api: Api, semantics: Semantics) -> dict[str, Class]:
     return pages
 
 
-def select(semantics: Semantics, api: Api, pages: Mapping[str, Class], *, everything: bool) -> Semantics:
-    """The modules of `pages` and the optimizers of `api`, with the operations that they reach, or `everything`."""
-    modules = {name: module for name, module in semantics.modules.items() if name in pages}
+def select(
+    semantics: TorchSemantics, api: Api, pageless: Container[str], *, everything: bool
+) -> TorchSemantics:
+    """The modules and optimizers of `api` and of `pageless`, with the operations that they reach, or `everything`."""
+    wanted = {name for name, module in semantics.modules.items() if name in pageless or page_of(module, api)}
+    added = wanted
+    while (
+        added := {child for name in added for child in children_of(semantics.modules[name], semantics)}
+        - wanted
+    ):
+        wanted |= added
+    modules = {name: module for name, module in semantics.modules.items() if name in wanted}
     paged = {cls.cpp_name for cls in api.of_kind("optimizer")}
-    optimizers = {name: entry for name, entry in semantics.optimizers.items() if paged & {*entry.cpp_names}}
+    optimizers = {
+        name: entry
+        for name, entry in semantics.optimizers.items()
+        if name in pageless or paged & {*cpp_names(entry)}
+    }
     semantics = replace(semantics, modules=modules, optimizers=optimizers)
     if everything:
         return semantics

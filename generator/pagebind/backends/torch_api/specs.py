@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from pagebind.backends.torch_api import format1
 from pagebind.backends.torch_api.binding import Binding
-from pagebind.backends.torch_api.pages.users import without_options
+from pagebind.backends.torch_api.entries import TorchSemantics, page_names
+from pagebind.backends.torch_api.pages.users import unbound_modules
 from pagebind.backends.torch_api.selection import children_of, module_pages, page_of, select
 from pagebind.classify import classify, with_needs
 from pagebind.model import declarations as java
@@ -18,7 +20,7 @@ from pagebind.model.plan import Plan
 from pagebind.project.inputs import Inputs
 from pagebind.project.locations import PROFILE
 from pagebind.read import Pages
-from pagebind.semantics.entries import Semantics
+from pagebind.semantics.entries import ModuleEntry, OptimizerEntry
 from pagebind.semantics.load import load_semantics
 
 _LIBRARY = "pytorch"
@@ -34,23 +36,30 @@ def misfit(inputs: Inputs) -> str | None:
 @dataclass(frozen=True)
 class Specs:
     inputs: Inputs
+    with_cases: bool = False
+    """Only comparing with an oracle needs them."""
 
     def binding(self, package: str) -> Binding:
         pages = module_pages(self.api, self.semantics)
-        folder = self.inputs.locations.templates
         return Binding(
             package=package,
             page_docs=self.inputs.page_docs,
             api=self.api,
             semantics=self.semantics,
-            selected=select(self.semantics, self.api, pages, everything=not self.inputs.only),
+            selected=select(self.semantics, self.api, self._pageless, everything=not self.inputs.only),
             pages=pages,
-            templates=frozenset(path.relative_to(folder).as_posix() for path in folder.rglob("*.j2")),
         )
 
     @cached_property
-    def semantics(self) -> Semantics:
-        return load_semantics(self._semantics_layers)
+    def semantics(self) -> TorchSemantics:
+        own, *overlays = self._semantics_layers
+        cases = _files(self._own("cases"), (".toml",)) if self.with_cases else []
+        return load_semantics(
+            [own + cases, *overlays],
+            TorchSemantics,
+            upgrades={1: format1.upgrade},
+            skipped=() if self.with_cases else ("cases",),
+        )
 
     @cached_property
     def api(self) -> Api:
@@ -64,7 +73,7 @@ class Specs:
         # The extra pages were not asked for, so the report is enough for them.
         extra = self._own("extra")
         lacks = (
-            item for item in without_options(binding) if not Path(item.position.file).is_relative_to(extra)
+            item for item in unbound_modules(binding) if not Path(item.position.file).is_relative_to(extra)
         )
         pages = (file for layer in (*self._spare_layers, *self._page_layers) for file in layer.files)
         semantics = (path for layer in self._semantics_layers for path in layer)
@@ -104,7 +113,29 @@ class Specs:
     def _spare_layers(self) -> list[Pages]:
         """Where loose pages find what they need. A release, known by its `Module`, is never mixed with another."""
         is_loose = self.inputs.pages and not self._find("Module")
-        return [Pages([self._own("pages")])] if is_loose else []
+        return [self._own_pages] if is_loose else []
+
+    @cached_property
+    def _own_pages(self) -> Pages:
+        return Pages([self._own("pages")]) if self.inputs.pages else self.inputs.given
+
+    @cached_property
+    def _pageless(self) -> set[str]:
+        """The modules and optimizers to emit for PyTorch's face alone.
+
+        One whose page is only missing from `--pages` is not among them: that release does not have it.
+        """
+        entries: list[ModuleEntry | OptimizerEntry] = [
+            *self.semantics.modules.values(),
+            *self.semantics.optimizers.values(),
+        ]
+        paged = {name for layer in (*self._page_layers, self._own_pages) for name in layer.names()}
+        return {
+            entry.name
+            for entry in entries
+            if not self.inputs.only or entry.name in self.inputs.only
+            if paged.isdisjoint(page_names(entry))
+        }
 
     @cached_property
     def _overlays(self) -> tuple[Path, ...]:
@@ -127,17 +158,16 @@ class Specs:
     def _named(self, names: Iterable[str]) -> list[java.Class]:
         """The pages of these classes. The `nn` name of a module stands for its page too."""
         found = {name: self._find(name) + self._module_pages([name]) for name in names}
-        if unknown := [name for name, classes in found.items() if not classes]:
-            known = [name for layer in self._page_layers for name in layer.names()]
+        if unknown := [name for name, classes in found.items() if not classes and name not in self._pageless]:
+            known = {name for layer in self._page_layers for name in layer.names()}
+            known |= {*self.semantics.modules, *self.semantics.optimizers} - {*unknown}
             messages = (f"no page declares the class {name}{suggestion(name, known)}" for name in unknown)
             raise InputError(*(Diagnostic(Position("--only"), message) for message in messages))
         return [cls for classes in found.values() for cls in classes]
 
     def _module_pages(self, names: Iterable[str]) -> list[java.Class]:
-        """JavaCPP names a module's page after its C++ class, so no other page needs reading."""
         modules = (self.semantics.modules[name] for name in names if name in self.semantics.modules)
-        cpp_names = (cpp for module in modules for cpp in module.cpp_names)
-        return [cls for cpp in cpp_names for cls in self._find(cpp.rpartition("::")[2])]
+        return [cls for module in modules for name in page_names(module) for cls in self._find(name)]
 
     def _with_needs(self, roots: Iterable[java.Class]) -> Api:
         profile = self.inputs.library.profile

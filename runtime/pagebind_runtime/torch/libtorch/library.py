@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import functools
 import importlib
 import itertools
 import threading
@@ -66,8 +65,10 @@ class Callback:
 class Library:
     """One generated package's shim. It is loaded by the first call, and runs one call at a time."""
 
-    def __init__(self, package: str) -> None:
+    def __init__(self, package: str, module_base: type) -> None:
         self.package = package
+        # The class of a child whose own class the package lacks.
+        self.unlisted: Any = type("Module", (module_base,), {"__slots__": (), "_library": self})
         self.lock = threading.RLock()
         self._ffi: Any = None
         self._lib: Any = None
@@ -78,13 +79,6 @@ class Library:
     def find(self, name: str) -> Any:
         """A class of the package."""
         return getattr(importlib.import_module(self.package), name)
-
-    @functools.cached_property
-    def unlisted(self) -> Any:
-        """The class of a child whose own class the package lacks."""
-        from .modules import NativeModule
-
-        return type("Module", (NativeModule,), {"__slots__": (), "_library": self})
 
     def lend(self, held: object) -> int:
         """Keeps `held` alive until C++ returns the number."""

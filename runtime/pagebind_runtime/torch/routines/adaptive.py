@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pagebind_runtime.tensor import Tensor, wrap
+from pagebind_runtime.tensor.arguments import DType
 from pagebind_runtime.tensor.autograd import no_grad
 from pagebind_runtime.tensor.dtypes import Array
 from pagebind_runtime.tensor.operands import array_of, integers
@@ -21,6 +23,30 @@ class ASMoutput(NamedTuple):
 
     output: Any
     loss: Any
+
+
+def tail_projections(
+    sequential: Callable[..., Any],
+    linear: Callable[..., Any],
+    features: int,
+    cutoffs: Sequence[int],
+    div_value: float,
+    dtype: DType,
+) -> list[Any]:
+    """Each cluster is scored through a narrower layer than the one before. The classes are the face's."""
+    projections = []
+    for cluster, (start, end) in enumerate(pairwise(cutoffs), 1):
+        width = int(features // div_value**cluster)
+        narrow = linear(features, width, bias=False, dtype=dtype)
+        projections.append(sequential(narrow, linear(width, end - start, bias=False, dtype=dtype)))
+    return projections
+
+
+def reset_clusters(head: Any, tail: Any) -> None:
+    head.reset_parameters()
+    for projection in tail:
+        for layer in projection:
+            layer.reset_parameters()
 
 
 def adaptive_loss(input: Tensor, target: Tensor, head: Any, tail: Any, cutoffs: Sequence[int]) -> ASMoutput:

@@ -254,13 +254,16 @@ def convolve_transposed(
 def output_padding_for(
     dims: int,
     input: Tensor,
-    output_size: Sequence[int],
+    output_size: Sequence[int] | None,
     kernel_size: Sizes,
     stride: Sizes,
     padding: Sizes,
     dilation: Sizes,
-) -> _Shape:
-    """The `output_padding` that gives a transposed convolution's result the size asked for."""
+    usual: Sizes = 0,
+) -> Sizes:
+    """The `output_padding` that gives a transposed convolution's result the size asked for, if one is."""
+    if output_size is None:
+        return usual
     shape, wanted = _check_rank(dims, array_of(input, "input")), as_sizes(output_size, "output_size")
     if len(wanted) not in (dims, len(shape)):
         raise ValueError(f"output_size must have {dims} or {len(shape)} elements, got {list(wanted)}")

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
 import numpy as np
 
 from pagebind_runtime.compute.kernels import dense, empty, load_own
@@ -14,11 +17,29 @@ from pagebind_runtime.torch import init
 _kernels = load_own("embedding")
 _STRIP = 64
 
+_Module = TypeVar("_Module")
+
 
 def reset_table(weight: Tensor, padding_idx: int | None) -> None:
     init.normal_(weight)
     if padding_idx is not None:
         weight._data[padding_idx] = 0
+
+
+def start_table(
+    weight: Tensor, reset: Callable[[], None], *, given: bool, freeze: bool | None = None
+) -> None:
+    """A table that was given keeps its values."""
+    if freeze is not None:
+        weight.requires_grad_(not freeze)
+    if not given:
+        reset()
+
+
+def pretrained_bags(kind: Callable[..., _Module], table: Tensor, freeze: bool, **options: Any) -> _Module:
+    bags = kind(*table.shape, _weight=table, **options)
+    cast("Any", bags).weight.requires_grad_(not freeze)
+    return bags
 
 
 def padding_row(padding_idx: int | None, rows: int) -> int | None:

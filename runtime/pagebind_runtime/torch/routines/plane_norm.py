@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from pagebind_runtime.compute.kernels import dense, empty, load_own
 from pagebind_runtime.compute.quiet import quiet
 from pagebind_runtime.tensor import Tensor, wrap
+from pagebind_runtime.tensor.arguments import TensorOrArray
 from pagebind_runtime.tensor.autograd import Gradients, Needs, mark_changed, needs_grad, record
 from pagebind_runtime.tensor.dtypes import Array
 from pagebind_runtime.tensor.operands import reals, reals_like
 from pagebind_runtime.torch import init
+
+from . import Operation
 
 _kernels = load_own("normalization")
 
@@ -30,12 +34,59 @@ def reset_running(mean: Tensor | None, variance: Tensor | None, batches: Tensor 
         batches.zero_()
 
 
+def reset_norm(reset_statistics: Callable[[], None], weight: Tensor | None, bias: Tensor | None) -> None:
+    reset_statistics()
+    reset_affine(weight, bias)
+
+
 def count_batch(batches: Tensor | None, momentum: float | None) -> float:
     """Counts one more batch, and returns its weight in the running statistics."""
     if batches is None:
         return momentum or 0.0
     batches.add_(1)
     return 1 / float(batches) if momentum is None else momentum
+
+
+def track_batch(
+    input: TensorOrArray,
+    running_mean: Tensor | None,
+    running_var: Tensor | None,
+    batches: Tensor | None,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    training: bool,
+    tracks: bool,
+    momentum: float | None,
+    eps: float,
+    *,
+    batch_norm: Operation,
+) -> TensorOrArray:
+    """A module's batch normalisation, whose mode decides which statistics it uses and keeps."""
+    if training and not tracks:
+        return batch_norm(input, None, None, weight, bias, True, 0.0, eps)
+    share = count_batch(batches, momentum) if training else 0.0
+    by_batch = training or running_mean is None
+    return batch_norm(input, running_mean, running_var, weight, bias, by_batch, share, eps)
+
+
+def track_instances(
+    rank: int,
+    input: TensorOrArray,
+    running_mean: Tensor | None,
+    running_var: Tensor | None,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    by_input: bool,
+    momentum: float | None,
+    eps: float,
+    *,
+    instance_norm: Operation,
+) -> TensorOrArray:
+    """A module's instance normalisation, of a batch or of one sample."""
+    is_batch = input.dim() == rank + 2
+    batch = input if is_batch else input.unsqueeze(0)
+    output = instance_norm(batch, running_mean, running_var, weight, bias, by_input, momentum or 0.0, eps)
+    return output if is_batch else output.squeeze(0)
 
 
 def normalize_batch(

@@ -17,6 +17,7 @@ from pagebind_runtime.tensor.dtypes import Array
 from pagebind_runtime.tensor.operands import array_of, integers, unconverted_reals
 from pagebind_runtime.tensor.random import stream
 
+from . import Operation
 from .windows import Windows, adaptive_windows, fractional_windows, sliding_windows
 
 _kernels = load_own("pooling")
@@ -61,6 +62,23 @@ def pool_averages(
         x,
         sliding_windows(x.shape[-rank:], *placement, (1,) * rank, ceil_mode, count_include_pad, divisor),
     )
+
+
+def pool_norms(
+    rank: int,
+    input: Tensor,
+    norm_type: float,
+    kernel_size: Sizes,
+    stride: Sizes | None,
+    ceil_mode: bool,
+    *,
+    root_of_sum: Operation,
+) -> TensorOrArray:
+    if math.isinf(norm_type):
+        sign = math.copysign(1, norm_type)
+        return pool_maxima(rank, input.abs() * sign, kernel_size, stride, 0, 1, ceil_mode, False) * sign
+    means = pool_averages(rank, input.pow(norm_type), kernel_size, stride, 0, ceil_mode, True)
+    return root_of_sum(means, math.prod(expand_sizes(kernel_size, rank, "kernel_size")), 1 / norm_type)
 
 
 def adapt_maxima(

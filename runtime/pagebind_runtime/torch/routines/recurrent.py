@@ -82,6 +82,21 @@ def add_layers(
                 module._set_parameter(name + suffix, new_parameter(shape, dtype))
 
 
+def start_layers(
+    module: Any,
+    mode: str,
+    input_size: int,
+    hidden_size: int,
+    layers: int,
+    bias: bool,
+    bidirectional: bool,
+    proj_size: int,
+    dtype: DType,
+) -> None:
+    add_layers(module, mode, input_size, hidden_size, layers, bias, bidirectional, proj_size, dtype)
+    module.reset_parameters()
+
+
 def reset_recurrent(module: Core, hidden_size: int) -> None:
     bound = 1 / math.sqrt(hidden_size) if hidden_size > 0 else 0.0
     for _, parameter in module._named_parameters():

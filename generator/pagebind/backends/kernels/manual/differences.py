@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from pagebind.backends.torch_api.entries import cpp_names
 from pagebind.backends.torch_api.specs import Specs
 from pagebind.emit import render_page
 from pagebind.project.inputs import Inputs
@@ -31,7 +32,7 @@ def _rows(declarations: Iterable[tuple[str, str, str]]) -> list[Row]:
 
 
 def differences_page(inputs: Inputs) -> str:
-    semantics = Specs(inputs).semantics
+    semantics = Specs(inputs, with_cases=True).semantics
     subjects = subjects_of(semantics, semantics)
     families = {
         family: _rows(
@@ -44,7 +45,7 @@ def differences_page(inputs: Inputs) -> str:
         for family in sorted({subject.entry.family for subject in subjects})
     }
     gaps = [
-        (subject.name, str(gap.oracle), gap.reason)
+        (subject.name, gap.oracle, gap.reason)
         for subject in subjects
         for gap in subject.section.gaps
         if subject.is_module or gap.oracle != "libtorch"
@@ -52,7 +53,7 @@ def differences_page(inputs: Inputs) -> str:
     absent = [
         (module.name, "libtorch", f"{entry.absent[:1].upper()}{entry.absent[1:]}.")
         for module in semantics.modules.values()
-        if (entry := semantics.libtorch.get(module.cpp_names[0])) and entry.absent
+        if (entry := semantics.libtorch.get(cpp_names(module)[0])) and entry.absent
     ]
     context = {"families": families, "gaps": _rows([*absent, *gaps])}
     return render_page("kernels/manual/differences.md.j2", context, inputs.locations.templates)

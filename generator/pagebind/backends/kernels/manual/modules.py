@@ -33,11 +33,11 @@ def _row(module: ModuleEntry, binding: Binding) -> Row:
         stars.get(item.kind, "") + item.name + (f"={item.default.text}" if item.default else "")
         for item in module.signature
     )
-    page = binding.pages[module.name]
-    options = binding.api.options_of(page)
+    page = binding.pages.get(module.name)
+    options = binding.api.options_of(page) if page else None
     fields = tuple(field.name for field in binding.api.fields(options)) if options else ()
     call = module.name if module.provided else f"{module.name}({', '.join(arguments)})"
-    return Row(call, page.name, options.name if options else "", fields)
+    return Row(call, page.name if page else "", options.name if options else "", fields)
 
 
 def modules_page(inputs: Inputs) -> str:

@@ -16,7 +16,6 @@ from pagebind.backends.libtorch.surface import Surface
 from pagebind.backends.torch_api.binding import Binding
 from pagebind.model.api import Class
 from pagebind.project.inputs import Inputs
-from pagebind.semantics.verification import Oracle
 from pagebind.verify.findings import Failure, Finding, Result
 from pagebind.verify.oracles import Pairing
 from pagebind.verify.subjects import Subject
@@ -41,7 +40,7 @@ def build_oracle(inputs: Inputs, package: str) -> str:
 
 
 class LibtorchPairing(Pairing):
-    name: Oracle = "libtorch"
+    name = "libtorch"
     same_exceptions = False
 
     def __init__(self, binding: Binding, oracle_package: str) -> None:
@@ -54,7 +53,8 @@ class LibtorchPairing(Pairing):
         self.oracle = PagesFace(oracle_package, binding, self.nn)
 
     def why_absent(self, subject: Subject) -> str | None:
-        page = self._binding.pages[subject.name]
+        if (page := self._binding.pages.get(subject.name)) is None:
+            return "it has no page"
         undeclared = None if hasattr(self.oracle.library, page.identifier) else "this libtorch lacks it"
         return self._absent.get(page.key, undeclared)
 

@@ -41,7 +41,8 @@ class PagesFace(Face):
         self._binding, self._api, self._functions = binding, binding.api, functions
 
     def has(self, subject: Subject) -> bool:
-        return hasattr(self.library, self._binding.pages[subject.name].identifier)
+        page = self._binding.pages.get(subject.name)
+        return page is not None and hasattr(self.library, page.identifier)
 
     def construct(self, subject: Subject, case: Case, options: Mapping[str, Any]) -> Any:
         module = self._module(subject.name, options)

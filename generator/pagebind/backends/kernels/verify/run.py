@@ -12,11 +12,12 @@ from pagebind.backends.kernels.verify.libtorch import LibtorchPairing, build_ora
 from pagebind.backends.kernels.verify.specs import verify_specs
 from pagebind.backends.kernels.verify.torch import TorchPairing
 from pagebind.backends.protocol import Trial
+from pagebind.backends.torch_api.entries import page_names
 from pagebind.backends.torch_api.specs import Specs
 from pagebind.model.diagnostics import InputError, Position, raise_if_any
 from pagebind.verify import report
 from pagebind.verify.comparison import select, stale_differences
-from pagebind.verify.subjects import subjects_of
+from pagebind.verify.subjects import stray_cases, subjects_of
 from pagebind.verify.workers import examine_all
 
 
@@ -29,9 +30,10 @@ def agrees_with_specs(specs: Specs, trial: Trial) -> bool:
 def agrees_with_oracle(specs: Specs, trial: Trial) -> bool:
     package, against, only, seed, case = astuple(trial)
     binding = specs.binding(package)
+    raise_if_any(stray_cases(specs.semantics, [TorchPairing.name, LibtorchPairing.name]))
     subjects = subjects_of(binding.selected, specs.semantics)
     covered = [subject for subject in subjects if against == "torch" or subject.is_module]
-    chosen = select(covered, only)
+    chosen = select(covered, only, page_names)
     pairing = (
         TorchPairing(package)
         if against == "torch"

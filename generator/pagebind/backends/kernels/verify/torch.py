@@ -9,7 +9,6 @@ from typing import Any
 
 from pagebind.model.diagnostics import InputError, Position
 from pagebind.semantics.entries import ModuleEntry
-from pagebind.semantics.verification import Oracle
 from pagebind.verify.faces import NnFace
 from pagebind.verify.findings import Finding
 from pagebind.verify.oracles import Pairing
@@ -17,7 +16,7 @@ from pagebind.verify.subjects import Subject
 
 
 class TorchPairing(Pairing):
-    name: Oracle = "torch"
+    name = "torch"
     same_exceptions = True
 
     def __init__(self, package: str) -> None:

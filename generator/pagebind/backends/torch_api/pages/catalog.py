@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 from pagebind.backends.torch_api.binding import Binding
+from pagebind.backends.torch_api.entries import PagedEntry, cpp_names
 from pagebind.backends.torch_api.functions import Respelling
 from pagebind.backends.torch_api.pages.names import class_name
 from pagebind.backends.torch_api.pages.plans import ClassPlan
@@ -19,17 +20,11 @@ from pagebind.model.diagnostics import Diagnostic, Position
 from pagebind.model.plan import Import
 from pagebind.semantics.entries import ClassEntry
 
-
-class _Named(Protocol):
-    @property
-    def cpp_names(self) -> tuple[str, ...]: ...
-
-
-E = TypeVar("E", bound=_Named)
+E = TypeVar("E", bound=PagedEntry)
 
 
 def by_cpp_name(entries: Iterable[E], api: Api) -> dict[str, E]:
-    return {api.normalise(name): entry for entry in entries for name in entry.cpp_names}
+    return {api.normalise(name): entry for entry in entries for name in cpp_names(entry)}
 
 
 def _options_taken(page: Class, api: Api) -> set[str | None]:
@@ -79,7 +74,7 @@ class Catalog:
     @cached_property
     def children(self) -> set[str]:
         """The entries of the modules that others build."""
-        modules = self.binding.selected.modules.values()
+        modules = (self.binding.semantics.modules[name] for name in self.binding.pages)
         return {name for module in modules for name in children_of(module, self.binding.semantics)}
 
     def has(self, key: str) -> bool:

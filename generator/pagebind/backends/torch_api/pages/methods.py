@@ -13,10 +13,10 @@ from pagebind.backends.torch_api.pages.names import parameter_name
 from pagebind.backends.torch_api.pages.scopes import ModuleScopes
 from pagebind.backends.torch_api.pages.types import type_of
 from pagebind.model.api import Member, Parameter
+from pagebind.model.literals import quote
 from pagebind.semantics.code import Code, Scope
 from pagebind.semantics.entries import Method
 from pagebind.semantics.signature import Parameter as Argument
-from pagebind.semantics.unparse import quote
 
 
 @dataclass(frozen=True)

@@ -5,22 +5,23 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
+from pagebind.backends.torch_api.entries import cpp_names
 from pagebind.backends.torch_api.functions import FunctionPlan
 from pagebind.backends.torch_api.pages.catalog import Catalog, LeftOutError, Planner
 from pagebind.backends.torch_api.pages.methods import Methods
 from pagebind.backends.torch_api.pages.names import field_name, parameter_name
-from pagebind.backends.torch_api.pages.options import built_from, target_of
+from pagebind.backends.torch_api.pages.options import built_from
 from pagebind.backends.torch_api.pages.plans import COMMON, Behaviour, ClassPlan, ConstructorPlan, Descriptor
 from pagebind.backends.torch_api.pages.printing import print_pieces
 from pagebind.backends.torch_api.pages.scopes import ModuleScopes
 from pagebind.backends.torch_api.pages.types import class_of, type_of
-from pagebind.backends.torch_api.pages.users import renamed
+from pagebind.backends.torch_api.pages.users import renamed, target_of, why_unbound
 from pagebind.backends.torch_api.runtime_source import javacpp
 from pagebind.model.api import Class, Kind, Member
+from pagebind.model.literals import quote
 from pagebind.semantics.code import Code, Expression, Scope
 from pagebind.semantics.entries import ModuleEntry
 from pagebind.semantics.pages import PrintedIf
-from pagebind.semantics.unparse import quote
 
 _CLONEABLE = "torch::nn::Cloneable"
 
@@ -30,7 +31,7 @@ def _entry(page: Class, catalog: Catalog) -> ModuleEntry:
     for name, bound in binding.pages.items():
         if bound is page:
             return binding.semantics.modules[name]
-    has_entry = any(page.cpp_name in module.cpp_names for module in binding.semantics.modules.values())
+    has_entry = any(page.cpp_name in cpp_names(module) for module in binding.semantics.modules.values())
     raise LeftOutError("a module that it builds has no page" if has_entry else "it has no semantics")
 
 
@@ -70,9 +71,8 @@ def _module(page: Class, catalog: Catalog) -> None:
         raise LeftOutError("its entry names no class of the runtime")
     scopes = ModuleScopes(module, page, catalog)
     chain = [page, *_own_bases(page, catalog)]
-    for field in catalog.binding.api.fields(page):
-        if field.name == "options" and field.name not in scopes.stored:
-            raise LeftOutError(f"its options class {field.type.name} has no page")
+    if reason := why_unbound(module, page, catalog.binding.api):
+        raise LeftOutError(reason)
     option_types = {name: catalog.need(cls) for name, cls in scopes.stored.items()}
     parent = _parent(chain[-1], catalog)
     methods = Methods(scopes, is_child=module.name in catalog.children)
@@ -125,9 +125,14 @@ def _constructor(member: Member, scopes: ModuleScopes) -> ConstructorPlan:
     erasures = [param.type.erasure for param in member.params]
     twins = (each for each in (options.constructors if options else ()) if each.role != "allocator")
     twin = next((each for each in twins if [p.type.erasure for p in each.params] == erasures), member)
-    targets = {name: target_of(param, scopes.fields) for name, param in zip(names, twin.params, strict=True)}
-    if unknown := [name for name, target in targets.items() if target not in scopes.fields]:
+    targets = {
+        name: target_of(param, {*scopes.fields, *scopes.given})
+        for name, param in zip(names, twin.params, strict=True)
+    }
+    if unknown := [name for name, target in targets.items() if target not in {*scopes.fields, *scopes.given}]:
         raise LeftOutError(f"its parameter {unknown[0]} is not one of the module's options")
+    if lacking := sorted(name for name in scopes.given - {*names} if scopes.absent[name] is None):
+        raise LeftOutError(f"it does not give {lacking[0]}, which has no default")
     types = [built_from(param, catalog) or type_of(param.value, catalog, "field") for param in member.params]
     renames = {name: target for name, target in targets.items() if name != target}
     return ConstructorPlan("values", dict(zip(names, types, strict=True)), renames)
@@ -181,6 +186,7 @@ def _behaviour(scopes: ModuleScopes, methods: Methods, option_types: Mapping[str
         option_types=option_types,
         renamed=renamed(module) if is_viewed else {},
         absent={name: scopes.constant(value) for name, value in absent.items()},
+        keeps_arguments=bool(scopes.given),
         derived=expressions(module.pages.fields),
         checks=respelling.checks(module.checks, scope, "pages"),
         attributes=expressions({**module.attributes, **module.pages.attributes}),

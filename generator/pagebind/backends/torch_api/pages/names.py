@@ -12,7 +12,7 @@ from pagebind.backends.torch_api.runtime_source import javacpp
 _IMPORTED = frozenset(
     "Any Callable Core DType Device Iterable Literal Self Sequence Sizes Tensor TensorLike TensorOrArray "  # noqa: SIM905
     "accepts_arrays annotations autograd check_device converts_arrays cpp cuda as_sizes unless expand_sizes init legacy_reduction "
-    "like_inputs like_parameter math new_buffer new_parameter nn optim overload tensors utils".split()
+    "like_inputs like_parameter functools math new_buffer new_parameter nn optim overload tensors utils".split()
 )
 # Inside a class, these would hide the types that its annotations name.
 _ANNOTATIONS = frozenset({"bool", "dict", "float", "int", "list", "str", "tuple", "type"})

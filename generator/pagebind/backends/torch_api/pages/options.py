@@ -9,7 +9,7 @@ from pagebind.backends.torch_api.pages.catalog import Catalog, LeftOutError
 from pagebind.backends.torch_api.pages.names import field_name, parameter_name
 from pagebind.backends.torch_api.pages.plans import ClassPlan, ConstructorPlan, FieldPlan, TypePlan
 from pagebind.backends.torch_api.pages.types import class_of, nullable, type_of
-from pagebind.backends.torch_api.pages.users import User, users_of
+from pagebind.backends.torch_api.pages.users import User, target_of, users_of
 from pagebind.backends.torch_api.runtime_source import javacpp
 from pagebind.model.api import Class, Member, Parameter, Value
 from pagebind.model.diagnostics import Position
@@ -149,12 +149,6 @@ def _from_values(member: Member, types: dict[str, TypePlan], catalog: Catalog) -
         if target != name:
             targets[name] = target
     return ConstructorPlan("values", parameters, targets)
-
-
-def target_of(param: Parameter, fields: Mapping[str, object]) -> str:
-    """The field that a constructor's parameter sets."""
-    name = field_name(param.name)
-    return name if name in fields else field_name(param.name.rstrip("_").removesuffix("_options"))
 
 
 def built_from(param: Parameter, catalog: Catalog) -> TypePlan | None:

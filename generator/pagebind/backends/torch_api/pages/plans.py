@@ -67,6 +67,8 @@ class Behaviour:
     option_types: Mapping[str, str]
     renamed: Mapping[str, str]
     absent: Mapping[str, str]
+    keeps_arguments: bool
+    """It has no options class, so its constructors' arguments join those in `absent`."""
     derived: Mapping[str, str]
     checks: tuple[CheckPlan, ...]
     attributes: Mapping[str, str]

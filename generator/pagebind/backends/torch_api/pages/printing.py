@@ -19,7 +19,9 @@ def print_pieces(scopes: ModuleScopes, scope: Scope) -> tuple[PrintPiece, ...]:
     pieces = scopes.module.pages.pieces
     if pieces:
         planned = (_piece(piece, scopes, scope) for piece in pieces)
-        return tuple(piece for piece in planned if piece.when != "False")  # as a row of `each` may say
+        return tuple(
+            piece for piece in planned if piece.when != "False"
+        )  # as a row of format 1's `each` may say
     lineage = scopes.catalog.binding.api.lineage(scopes.page)
     own = (member for cls in lineage if cls.bases or cls is scopes.page for member in cls.methods)
     prints = any(member.name == "pretty_print" for member in own)

@@ -7,6 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from pagebind.backends.torch_api.binding import Binding
+from pagebind.backends.torch_api.entries import cpp_names
 from pagebind.backends.torch_api.pages.catalog import Catalog, LeftOutError
 from pagebind.backends.torch_api.pages.names import field_name
 from pagebind.backends.torch_api.pages.types import type_of
@@ -31,6 +33,8 @@ class Report:
     modules_left_out: list[Row]
     members_left_out: list[Row]
     classes_left_out: dict[str, list[str]]
+    without_page: list[str]
+    """What only PyTorch's face has, as it is spelled there."""
     entries_without_page: list[str]
     notes: list[Row]
 
@@ -66,6 +70,7 @@ def plan_report(catalog: Catalog) -> Report:
             {row for cls in api if catalog.has(cls.key) for row in _members(cls, catalog)}
         ),
         classes_left_out=dict(sorted(by_reason.items())),
+        without_page=sorted(_only_in_nn(catalog.binding)),
         entries_without_page=sorted(_without_page(catalog)),
         notes=sorted(set(catalog.notes)),
     )
@@ -125,9 +130,21 @@ def _members(cls: Class, catalog: Catalog) -> Iterator[Row]:
             )
 
 
+def _only_in_nn(binding: Binding) -> Iterator[str]:
+    for home, entries in (("nn", binding.selected.modules), ("optim", binding.selected.optimizers)):
+        for entry in entries.values():
+            if not any(binding.api.by_cpp(name) for name in cpp_names(entry)):
+                yield f"{home}.{entry.name}"
+
+
 def _without_page(catalog: Catalog) -> Iterator[str]:
     api, semantics = catalog.binding.api, catalog.binding.semantics
-    for section, entries in (("module", semantics.modules), ("options", semantics.options)):
+    unselected = {
+        name: module
+        for name, module in semantics.modules.items()
+        if name not in catalog.binding.selected.modules
+    }
+    for section, entries in (("module", unselected), ("options", semantics.options)):
         for entry in entries.values():
-            if not any(api.by_cpp(name) for name in entry.cpp_names):
+            if not any(api.by_cpp(name) for name in cpp_names(entry)):
                 yield f"{section} {entry.name}"

@@ -8,11 +8,11 @@ from functools import cached_property
 
 from pagebind.backends.torch_api.pages.catalog import Catalog
 from pagebind.backends.torch_api.pages.names import field_name
-from pagebind.backends.torch_api.pages.users import renamed, stored_options
+from pagebind.backends.torch_api.pages.users import constructor_arguments, renamed, stored_options
 from pagebind.model.api import Class, Value
+from pagebind.model.literals import quote
 from pagebind.semantics.code import Code, Expression, Scope
 from pagebind.semantics.entries import ModuleEntry
-from pagebind.semantics.unparse import quote
 
 
 @dataclass
@@ -32,6 +32,11 @@ class ModuleScopes:
             return {}
         declared = {field_name(field.name): field.value for field in primary.fields}
         return {field.name: declared.get(field.name) for field in self.catalog.plans[primary.key].fields}
+
+    @cached_property
+    def given(self) -> set[str]:
+        """The arguments that constructors give, where there is no options class to hold them."""
+        return constructor_arguments(self.module, self.page, self.catalog.binding.api) & self.absent.keys()
 
     @cached_property
     def functions(self) -> dict[str, str]:
@@ -90,7 +95,11 @@ class ModuleScopes:
             name: f"({self.catalog.respelling.expression(code, own)})"
             for name, code in self._translated.items()
         }
-        absent = {name: f"self._absent[{quote(name)}]" for name, default in self.absent.items() if default}
+        absent = {
+            name: f"self._absent[{quote(name)}]"
+            for name, default in self.absent.items()
+            if default or name in self.given
+        }
         return Scope({**absent, **self._own_fields, **translated}, self.functions)
 
     def running(self, methods: Mapping[str, str]) -> Scope:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 
 from pagebind.backends.torch_api.binding import Binding
 from pagebind.backends.torch_api.pages.catalog import Catalog
-from pagebind.backends.torch_api.pages.names import field_name
-from pagebind.model.api import Api, Class
+from pagebind.backends.torch_api.pages.names import field_name, parameter_name
+from pagebind.model.api import Api, Class, Parameter
 from pagebind.model.diagnostics import Diagnostic, Position
 from pagebind.semantics.code import Expression
 from pagebind.semantics.entries import ModuleEntry, OperationEntry
@@ -31,13 +31,50 @@ def stored_options(page: Class, api: Api) -> dict[str, Class]:
     return {name: cls for name, cls in held if cls and cls.kind == "options"}
 
 
-def without_options(binding: Binding) -> Iterator[Diagnostic]:
-    """The modules that only the `nn` face can have, because their options are not among the pages."""
-    for page in binding.pages.values():
-        for field in binding.api.fields(page):
-            if field.name == "options" and field.value.cls is None:
-                message = f"{page.name} is left out: add the page of {field.type.name} to --pages"
-                yield Diagnostic(page.position, message)
+def constructor_arguments(module: ModuleEntry, page: Class, api: Api) -> set[str]:
+    """The arguments of the `nn` signature that a page with no options class takes directly."""
+    if stored_options(page, api):
+        return set()
+    constructors = (
+        member for member in page.constructors if member.role not in ("cast", "downcast", "allocator")
+    )
+    return {parameter_name(param.name) for member in constructors for param in member.params} & {
+        *module.signature.names
+    }
+
+
+def why_unbound(module: ModuleEntry, page: Class, api: Api) -> str | None:
+    """What the pages lack of a module's options, so that only the `nn` face can have it."""
+    stored = stored_options(page, api)
+    for field in api.fields(page):
+        if field.name == "options" and field.name not in stored:
+            return f"its options class {field.type.name} has no page"
+    given = {*module.pages.options, *constructor_arguments(module, page, api)}
+    for options in list(stored.values())[:1]:
+        given |= {field_name(field.name) for field in options.fields}
+        given |= {target_of(param, given) for member in options.constructors for param in member.params}
+    nn_only = (module.prepare, module.repr)
+    for parameter in module.signature:
+        is_required = parameter.default is None and parameter.kind in ("positional", "keyword")
+        if (
+            is_required
+            and parameter.name not in given
+            and any(parameter.name in code.names for code in module.code() if code not in nn_only)
+        ):
+            return f"neither an option nor a constructor of its pages gives {parameter.name}, which has no default"
+    return None
+
+
+def unbound_modules(binding: Binding) -> Iterator[Diagnostic]:
+    for name, page in binding.pages.items():
+        if reason := why_unbound(binding.semantics.modules[name], page, binding.api):
+            yield Diagnostic(page.position, f"{page.name} is left out, and only nn.{name} is made: {reason}")
+
+
+def target_of(param: Parameter, fields: Container[str]) -> str:
+    """The field that a constructor's parameter sets."""
+    name = field_name(param.name)
+    return name if name in fields else field_name(param.name.rstrip("_").removesuffix("_options"))
 
 
 def renamed(module: ModuleEntry) -> dict[str, str]:

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from pagebind.backends.torch_api.entries import cpp_names
 from pagebind.backends.torch_api.pages.catalog import Catalog, LeftOutError, Planner
 from pagebind.backends.torch_api.pages.names import field_name, parameter_name
 from pagebind.backends.torch_api.pages.plans import COMMON, ClassPlan, ConstructorPlan, Descriptor, TypePlan
 from pagebind.backends.torch_api.pages.types import any_length, class_of, type_of
 from pagebind.backends.torch_api.runtime_source import javacpp
 from pagebind.model.api import Class, Kind, Value
+from pagebind.model.literals import quote
 from pagebind.model.plan import Import
 from pagebind.semantics.code import Code, Scope
-from pagebind.semantics.unparse import quote
 
 _OUTSIDE = "it is no module, options class or value type that they use"
 
@@ -180,7 +181,7 @@ def plan_from_entry(cls: Class, catalog: Catalog) -> None:
     constants = {name: catalog.respelling.expression(code, scope) for name, code in entry.members.items()}
     if cls.kind == "module":
         constants["_cpp_name"] = quote(cls.cpp_name)
-    module = next((each for each in semantics.modules.values() if cls.cpp_name in each.cpp_names), None)
+    module = next((each for each in semantics.modules.values() if cls.cpp_name in cpp_names(each)), None)
     doc = catalog.doc(cls, entry.doc or (module.doc if module else f"`{cls.cpp_name}`."))
     bases = (alias, *filter(None, [parent_name]))
     catalog.add(cls, ClassPlan(catalog.name(cls), entry.family, doc, bases, constants), base)

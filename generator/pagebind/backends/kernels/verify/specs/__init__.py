@@ -5,8 +5,10 @@ It shares no plan with the binder. What it does not find in the package, it must
 
 from __future__ import annotations
 
+import importlib
+import inspect
 import warnings
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import chdir
 from functools import partial
 from pathlib import Path
@@ -19,23 +21,40 @@ from pagebind.backends.kernels.verify.specs.findings import DifferenceError, Fin
 from pagebind.backends.kernels.verify.specs.members import Calls
 from pagebind.backends.kernels.verify.specs.samples import NoSampleError, Samples
 from pagebind.backends.torch_api.binding import Binding
+from pagebind.backends.torch_api.entries import cpp_names
+from pagebind.backends.torch_api.pages.users import why_unbound
 from pagebind.model.api import Class, Member
 from pagebind.model.diagnostics import Diagnostic, Position, raise_if_any, suggestion
+from pagebind.semantics.entries import ModuleEntry, OptimizerEntry
 
 __all__ = ["Findings", "verify_specs"]
 
 
 def verify_specs(package: ModuleType, binding: Binding, only: Iterable[str] = ()) -> Findings:
-    run = _Run(package, binding)
+    run, only = _Run(package, binding), tuple(only)
+    pageless = _pageless(binding)
+    for name, entry in pageless.items():
+        if not only or name in only:
+            run.check_entry(entry)
     # Some members write to the file that a sample string names.
     with warnings.catch_warnings(), TemporaryDirectory() as scratch, chdir(scratch):
         warnings.simplefilter("ignore")  # the samples are odd on purpose
-        for cls in _selected(binding, tuple(only)):
+        for cls in _selected(binding, only, pageless):
             run.check_class(cls)
     return run.findings
 
 
-def _selected(binding: Binding, only: tuple[str, ...]) -> list[Class]:
+def _pageless(binding: Binding) -> dict[str, ModuleEntry | OptimizerEntry]:
+    entries: dict[str, ModuleEntry | OptimizerEntry] = {
+        **binding.selected.modules,
+        **binding.selected.optimizers,
+    }
+    return {
+        name: entry for name, entry in entries.items() if not any(map(binding.api.by_cpp, cpp_names(entry)))
+    }
+
+
+def _selected(binding: Binding, only: tuple[str, ...], pageless: Container[str]) -> list[Class]:
     """The named classes with their bases and options. The `nn` name of a module stands for its page."""
     api = binding.api
     if not only:
@@ -45,7 +64,7 @@ def _selected(binding: Binding, only: tuple[str, ...]) -> list[Class]:
     raise_if_any(
         Diagnostic(Position("--only"), f"the package has no class {name}{suggestion(name, known)}")
         for name, cls in named.items()
-        if cls is None
+        if cls is None and name not in pageless
     )
     keys = {
         link.key for cls in named.values() if cls for link in (*api.lineage(cls), api.options_of(cls) or cls)
@@ -66,6 +85,19 @@ class _Run:
     def _count(self, cls: Class, column: str) -> None:
         self.findings.counts[cls.kind, column] += 1
 
+    def check_entry(self, entry: ModuleEntry | OptimizerEntry) -> None:
+        """With no page, all that is declared is its signature."""
+        is_module = isinstance(entry, ModuleEntry)
+        home = "nn" if is_module else "optim"
+        with self.findings.checking(f"{home}.{entry.name}"):
+            python: Any = getattr(importlib.import_module(f"{self.binding.package}.{home}"), entry.name, None)
+            expect(python, "it is not in the package")
+            if not (isinstance(entry, ModuleEntry) and entry.provided):
+                wanted = entry.signature.names if is_module else ("params", *entry.signature.names)
+                found = tuple(inspect.signature(python.__init__).parameters)[1:]
+                expect(found == wanted, f"it takes ({', '.join(found)}), not ({', '.join(wanted)})")
+            self.findings.counts["without a page", "classes"] += 1
+
     def check_class(self, cls: Class) -> None:
         with self.findings.checking(cls.identifier):
             if cls.identifier in self.left_out:
@@ -84,7 +116,10 @@ class _Run:
         api = self.binding.api
         stored = (api.get(field.value.cls) for field in api.fields(cls) if field.name == "options")
         known = all(page and all(field.value.form != "opaque" for field in page.fields) for page in stored)
-        return known and cls.kind == "module" and cls in self.binding.pages.values()
+        modules = (
+            self.binding.semantics.modules[name] for name, page in self.binding.pages.items() if page is cls
+        )
+        return known and any(not why_unbound(module, cls, api) for module in modules)
 
     def _check_bases(self, cls: Class, python: Any) -> None:
         expect(issubclass(python, self.samples.package.Pointer), "it is not a Pointer")

@@ -9,6 +9,7 @@ from pagebind.backends.kernels.verify.specs.findings import DifferenceError, exp
 from pagebind.backends.kernels.verify.specs.members import plain, same
 from pagebind.backends.kernels.verify.specs.samples import Samples, member_of
 from pagebind.backends.torch_api.binding import Binding
+from pagebind.backends.torch_api.entries import cpp_names
 from pagebind.backends.torch_api.pages.names import field_name
 from pagebind.model.api import Class, Field
 
@@ -42,7 +43,7 @@ def _check_default(cls: Class, field: Field, options: Any, binding: Binding) -> 
     entries = (
         entry
         for entry in binding.semantics.options.values()
-        if cls.cpp_name in map(binding.api.normalise, entry.cpp_names)
+        if cls.cpp_name in map(binding.api.normalise, cpp_names(entry))
     )
     listed = next((entry.defaults.get(field_name(field.name)) for entry in entries), None)
     given = min(
