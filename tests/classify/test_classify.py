@@ -182,3 +182,35 @@ def test_a_selection_from_a_jar_stays_small(shared, release):
     assert len(api.classes) < 60
     fields = {field.name: str(field.value) for field in api.options_of(api["KLDivLossImpl"]).fields}
     assert fields == {"reduction": "variant<kNone, kBatchMean, kSum, kMean>", "log_target": "bool"}
+
+
+FUNCTIONS = ('public static int open(@Cast("char*") BytePointer path)', "public static final int LIMIT")
+
+
+def test_a_class_of_free_functions_is_global(tmp_path):
+    configuration = '@Properties(global="x.Calls", helper="x.Aids") public class Setup implements InfoMapper'
+    variable = ("public static int level()", "public static void level(int setter)")
+    pages = [
+        page(configuration, "public void map(InfoMap infoMap)", package="x"),
+        page("public class Aids extends Setup", "public static int twice(int n)", package="x"),
+        page("public class Calls extends Aids", "public Calls()", *variable, package="x"),
+        page("public class Alone extends Absent", *FUNCTIONS),
+        page('@Platform(include="a.h") public class Written', "public static int sum(int a, int b)"),
+        page("@Properties(inherit=Setup.class) public class Statics extends Pointer", *FUNCTIONS),
+        page("public class Heir extends Absent", "public Heir(Pointer p)", *FUNCTIONS),
+        page("public class global extends Absent", "public static int max(@Nullable Integer a)"),
+    ]
+    api = api_of(tmp_path, pages)
+    assert [cls.name for cls in api.of_kind("global")] == ["Alone", "Written", "Calls"]
+    assert [field.name for field in api["Calls"].fields] == ["level"]
+
+
+@pytest.mark.parametrize(
+    ("jar", "name"),
+    [("pytorch-2.1.2", "torch"), ("presets/lz4", "lz4"), ("presets/fftw", "fftw3"), ("presets/hdf5", "hdf5")],
+)
+def test_the_presets_global_classes(shared, jar, name):
+    namesakes = Pages((shared / "pages").glob(f"{jar}-*.jar")).find(name)
+    [found] = classify(namesakes, PROFILE).of_kind("global")
+    assert found.key.endswith(f".global.{name}")
+    assert [cls.kind for cls in classify([found.declaration], PROFILE)] == ["global"]

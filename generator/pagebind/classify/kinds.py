@@ -19,6 +19,10 @@ _STANDARD_CONTAINERS: dict[str, Kind] = {
     "std::map": "dict",
     "std::unordered_map": "dict",
 }
+_CONFIGURATIONS = ("Properties", "Platform")
+_NATIVE_MARKS = frozenset(
+    {"ByPtr", "ByPtrPtr", "ByPtrRef", "ByRef", "ByVal", "Cast", "MemberGetter", "NoException", "StdString"}
+)
 
 
 def container_kind(cpp: CppType | None, profile: Profile) -> Kind | None:
@@ -43,6 +47,8 @@ def kind_of(cls: Class, ancestors: Sequence[Class], missing_base: str | None, pr
         return "enum"
     if missing_base == "FunctionPointer":
         return "function"
+    if _is_global(lineage, missing_base):
+        return "global"
     if kind := container_kind(cpp, profile):
         return kind
     if cpp and "." in cls.name and cpp.simple_name.endswith("iterator"):
@@ -77,6 +83,28 @@ def is_reference(method: Method) -> bool:
     if not method.annotations:  # a page's summary has none, and only a reference is a typed pointer
         return method.returns.name[:1].isupper() and method.returns.name not in ("String", "Object")
     return bool(method.annotation("ByRef")) and not (method.annotation("Const") or method.annotation("Name"))
+
+
+def _is_global(lineage: Sequence[Class], missing_base: str | None) -> bool:
+    """JavaCPP puts all that is in no C++ class into a class that is no pointer, as static members."""
+    cls = lineage[0]
+    members = (*cls.fields, *cls.methods)
+    if cls.form != "class" or not members or not all(member.static for member in members):
+        return False
+    # Every class that stands for a C++ type descends from Pointer, and can be made from one.
+    if missing_base == "Pointer" or any(member.params for member in cls.constructors):
+        return False
+    configurations = [
+        found for link in lineage for name in _CONFIGURATIONS if (found := link.annotation(name))
+    ]
+    if any(cls.qualified_name in found.strings("helper") for found in configurations):
+        return False  # Java code, which the global class extends
+    if configurations:
+        return True
+    # Without the page of the class that configures it, only its functions show that they are native.
+    parts = (part for method in cls.methods for part in (method, *method.params))
+    marks = {annotation.name for part in parts for annotation in part.annotations}
+    return missing_base is not None and not marks.isdisjoint(_NATIVE_MARKS)
 
 
 def _looks_like_module(lineage: Sequence[Class], missing_base: str | None, profile: Profile) -> bool:

@@ -34,6 +34,7 @@ Kind: TypeAlias = Literal[
     "iterator",
     "function",  # a callback
     "enum",
+    "global",  # no type: its members are a library's free functions, variables and constants
     "struct",  # any other class with fields
     "other",
 ]
