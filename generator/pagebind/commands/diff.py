@@ -38,11 +38,19 @@ def _read(releases: tuple[Path, Path], keep_going: bool) -> list[Api]:
     """Reads every release before giving up, so that one run reports every bad page."""
     read = []
     faults: list[Diagnostic] = []
+    unread: set[str] = set()
     for path in releases:
+        pages = Pages([path], keep_going=keep_going)
         try:
-            read.append(Pages([path], keep_going=keep_going).all())
+            read.append(pages.all())
         except InputError as error:
             faults += error.diagnostics
+        unread |= pages.skipped_names
     raise_if_any(faults)
     profile = library_of(itertools.chain(*read), Locations.find()).profile
-    return [classify(classes, profile) for classes in read]
+    # A class whose page one release could not give is neither removed nor added.
+    in_both = set.intersection(*({cls.qualified_name for cls in classes} for classes in read))
+    return [
+        classify((cls for cls in classes if cls.name not in unread or cls.qualified_name in in_both), profile)
+        for classes in read
+    ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import keyword
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from pagebind.backends.protocol import Backend
 from pagebind.backends.registry import BACKENDS, choose, first_fit
 from pagebind.commands.arguments import GreedyCommand, keep_going_option
 from pagebind.emit import render
-from pagebind.model.diagnostics import InputError, Position
+from pagebind.model.diagnostics import Diagnostic, InputError, Position
 from pagebind.project import manifest
 from pagebind.project.inputs import Inputs
 from pagebind.project.locations import Locations
@@ -76,6 +76,8 @@ def command(
     for warning in plan.warnings:
         click.echo(f"warning: {warning}", err=True)
     files = render(plan, inputs.locations.templates)
+    if keep_going and inputs.given.skipped:
+        files["REPORT.md"] += _unread_section(inputs.given.skipped)
     files[manifest.FILE_NAME] = inputs.manifest(backend.name, plan, files).text()
     if check:
         differences = drift(target, files)
@@ -98,6 +100,11 @@ def _check_options(chosen: Backend, options: Mapping[str, object]) -> None:
         for option in backend.options:
             if backend is not chosen and option.name in options:
                 raise InputError.at(Position(option.opts[0]), f"it needs --backend {backend.name}")
+
+
+def _unread_section(faults: Iterable[Diagnostic]) -> str:
+    lines = sorted(f"    {Path(fault.position.file).name}: {fault.message}\n" for fault in faults)
+    return f"\n## Pages that could not be read\n\n{''.join(lines)}"
 
 
 def _checked_name(given: str | None, inputs: Inputs) -> str:
