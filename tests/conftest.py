@@ -3,6 +3,7 @@
 import functools
 import importlib.util
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -48,6 +49,19 @@ def needs():
                 unavailable(f"needs {package}: pip install '.[examples,lint]'")
 
     return needs
+
+
+@pytest.fixture(scope="session")
+def installed():
+    """The path of a program on PATH, or of a file, that a Debian package installs."""
+
+    def installed(name, package):
+        path = Path(shutil.which(name) or name)
+        if not (path.is_absolute() and path.exists()):
+            unavailable(f"needs {name}: apt-get install {package}")
+        return path
+
+    return installed
 
 
 @pytest.fixture(scope="session")

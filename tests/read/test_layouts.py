@@ -6,7 +6,7 @@ import pytest
 
 from pagebind.read import Pages
 from pagebind.read.declaration_page import print_page
-from support.javadoc import FIXTURES, RELEASES, copied, html, read, refusal
+from support.javadoc import FIXTURES, RELEASES, copied, declarations, html, read, refusal
 
 PAGES = [
     (release, path.stem) for release in RELEASES for path in sorted(FIXTURES.glob(f"copied/jdk{release}/*"))
@@ -86,11 +86,6 @@ EXPECTED = {
 }
 
 
-def declarations(declared):
-    lines = print_page(declared).splitlines()[2:]
-    return [line for line in lines if line and not re.match("import|Fields|Constr|Methods|Nested", line)]
-
-
 @pytest.mark.parametrize("source", [html, copied])
 @pytest.mark.parametrize(("release", "name"), PAGES)
 def test_every_layout_gives_what_the_source_declares(source, release, name):
@@ -147,3 +142,23 @@ def test_html_that_lost_members_is_refused(release):
         assert "cut short" in refusal(page[:length])
     closed_again = page[: page.index("METHOD DETAIL")] + "--></body></html>"
     assert "its summary lists 11 members, and its details 5" in refusal(closed_again)
+
+
+@pytest.mark.parametrize(("release", "name"), PAGES)
+def test_no_heading_needs_to_be_english(release, name):
+    words = r"(?<=>)[^<>]*\b(?:Summary|Details?|inherited from|Enum Constants?|Modifier and Type)\b[^<>]*"
+    page = html(release, name)
+    translated = read(re.sub(words, "見出し", page).replace('"class in ', '"Klasse in ')).declared
+    assert print_page(translated) == print_page(read(page).declared)
+
+
+def test_a_nested_class_inherited_from_a_class_in_lower_case():
+    page = html(17).replace(
+        "methods-inherited-from-class-demo.shapes.Base", "nested-classes-inherited-from-class-x"
+    )
+    page, count = re.subn(
+        r"(nested-classes-inherited-from-class-x.*?)Base</a></h3>\s*<code>.*?</code>",
+        r"\1lib</a></h3><code>lib.FILE</code>",
+        page,
+    )
+    assert (count, read(page).declared.inherited_names("lib", "class")) == (1, ("lib.FILE",))

@@ -9,6 +9,7 @@ from pagebind.model.declarations import Type
 from pagebind.model.diagnostics import InputError
 from pagebind.read import Pages, limits
 from pagebind.read.declaration_page import print_page
+from pagebind.read.store import store_pages
 from support.javadoc import FIXTURES, copied, declaration_page, html, read
 
 
@@ -183,3 +184,60 @@ def test_the_counts_of_release_1_12(jar_classes):
     assert (len(classes), sum(len(each.constructors + each.methods) for each in classes)) == (1648, 15645)
     [selu] = (each for each in classes if each.name == "SELUImpl")
     assert selu.annotation("Namespace").get() == "torch::nn"
+
+
+@pytest.mark.parametrize(
+    "name", ["license.txt", "COPYING.txt", "legal/jquery.txt", "THIRD-PARTY.txt", "ReleaseNotes.html"]
+)
+def test_a_document_beside_the_pages_is_passed_over(tmp_path, name):
+    text = "Terms of use\n\nAny class of user may copy this, and the error of a copy is theirs.\n"
+    entries = {"Shelf.html": html(17), name: f"<html><body>{text}</body></html>" if ".html" in name else text}
+    jar = jar_of(tmp_path / "docs.jar", entries)
+    with zipfile.ZipFile(jar) as archive:
+        archive.extractall(tmp_path / "site")
+    for path in (jar, tmp_path / "site"):
+        warnings = []
+        assert ([each.name for each in Pages([path], warnings.append).all()], warnings) == (["Shelf"], [])
+    assert name in faults(Pages([tmp_path / "site" / name]).all)[0]
+
+
+def test_another_file_is_passed_over_with_a_warning_unless_it_may_be_a_lost_page(folder):
+    root = folder(Shelf_html=html(17), todo_txt="Buy milk", License_html=html(17, "Base"))
+    warnings = []
+    assert [each.name for each in Pages([root], warnings.append).all()] == ["Base", "Shelf"]
+    assert list(map(str, warnings)) == [f"{root}/todo.txt: not a Javadoc page; it is passed over"]
+    folder(License_html="<html><title>404 Not Found</title></html>", Unit_txt="Buy milk")
+    found = faults(Pages([root], warnings.append).all)
+    assert [line.split(":")[0] for line in found] == [f"{root}/License.html", f"{root}/Unit.txt"]
+
+
+def test_tensor_and_the_free_functions_survive_import(jar, tmp_path):
+    classes = Pages([jar("2.1.2")]).select(["Tensor", "TensorBase", "org.bytedeco.pytorch.global.torch"])
+    store_pages(classes, tmp_path, prune=False)
+    stored = Pages([tmp_path]).all()
+    assert (len(stored), stored) == (3, classes)
+    with zipfile.ZipFile(jar("2.1.2")) as archive:
+        for before, after in zip(classes, stored, strict=True):
+            page = archive.read(before.position.file.partition("!/")[2])
+            assert len(after.fields + after.constructors + after.methods) == page.count(b"member-signature")
+            assert (packages(after), after.inherited) == (packages(before), before.inherited)
+
+
+def packages(declared):
+    own = (None, declared.package, "java.lang")  # a declaration page imports neither
+    return [None if each.package in own else each.package for each in declared.mentioned_types()]
+
+
+def test_the_committed_pages_are_those_of_the_jar(root, jar):
+    committed = Pages([root / "specs/pytorch/pages"]).all()
+    assert Pages([jar("2.1.2")]).select(each.qualified_name for each in committed) == committed
+
+
+@pytest.mark.parametrize("library", ["libcommons-lang3-java", "libjsoup-java"])
+def test_debians_javadoc_is_read_whole(installed, library):
+    site = installed(f"/usr/share/doc/{library}/api", f"{library}-doc")
+    pages = [path.read_bytes() for path in site.glob("org/**/[A-Z]*.html") if "class-use" not in path.parts]
+    signatures = sum(page.count(b'"member-signature"') or page.count(b"\n<h4>") for page in pages)
+    classes = Pages([site]).all()
+    members = sum(len(each.constructors + each.methods + each.fields + each.constants) for each in classes)
+    assert (len(classes), members) == (len(pages), signatures)

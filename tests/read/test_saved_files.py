@@ -47,6 +47,35 @@ def test_windows_1252_keeps_its_letters():
     assert read(page).declared.description.startswith("Café €")
 
 
+@pytest.mark.parametrize("release", [8, 25])
+@pytest.mark.parametrize(
+    ("charset", "words"),
+    [
+        ("Shift_JIS", "棚の表示"),  # the second byte of 表 is a backslash
+        ("EUC-JP", "棚の表示"),
+        ("GBK", "货架"),
+        ("Big5", "貨架"),
+        ("EUC-KR", "선반"),
+        ("windows-1251", "Полка"),
+        ("KOI8-R", "Полка"),
+        ("ISO-8859-2", "Półka"),
+    ],
+)
+def test_a_declared_charset_is_honoured(release, charset, words):
+    page, count = re.subn("(?i)charset=utf-8", f"charset={charset}", html(release).replace("Holds", words))
+    assert count
+    # An editor that saves the page again as UTF-8 leaves the declaration as it was.
+    for data in (page.encode(charset, "xmlcharrefreplace"), page.encode()):
+        declared = read(data).declared
+        assert (declared, declared.description.split()[0]) == (CLEAN, words)
+
+
+@pytest.mark.parametrize("padding", ["{}", "{}  ", "  {}"])
+def test_an_inherited_list_that_lost_its_heading_is_no_description(padding):
+    lines = ["public class A", "A thing.", padding.format("Base.Inner, Base.Other"), "public void f()"]
+    assert read("\n".join(lines)).declared.description == "A thing."
+
+
 def test_a_single_file_web_archive():
     head = (
         b'MIME-Version: 1.0\r\nContent-Type: multipart/related; boundary="b"\r\n\r\n'
@@ -60,7 +89,7 @@ def test_a_single_file_web_archive():
     [
         (b" \n", "the file is empty"),
         (b"\x89PNG\r\n\x1a\n\0\0", "binary"),
-        (copied(8, "Unit").encode("utf-16-le"), "UTF-16 without a byte-order mark"),
+        ("public enum Unit".encode("utf-16-le"), "UTF-16 without a byte-order mark"),
         ("<html><head><title>404 Not Found</title></head><body></body></html>", "title is '404 Not Found'"),
         ("403 Forbidden\nnginx", "no class declaration in this page, which begins '403 Forbidden'"),
     ],

@@ -87,3 +87,31 @@ def test_every_bad_line_is_reported():
 
 def test_a_later_format_is_refused():
     assert "has format 2, and this pagebind reads format 1" in refusal("pagebind declaration page, format 2")
+
+
+@pytest.mark.parametrize(
+    ("written", "spelled", "annotations"),
+    [
+        ("byte @Maybe [] x", "byte[]", ["Maybe"]),
+        ('String @A("[") [] @B [] x', "String[][]", ["A"]),
+        ("java.util.Map.@Maybe Entry<K, V> x", "Map.Entry<K, V>", ["Maybe"]),
+        ("T extends Number[] x", "T[]", []),
+        ("T extends Number & Comparable<T> @Maybe [][] x", "T[][]", ["Maybe"]),
+        ("List<T extends Number[]> x", "List<T[]>", []),
+        ("List<? extends Number[]> x", "List<? extends Number[]>", []),
+    ],
+)
+def test_an_array_keeps_its_brackets_past_annotations_and_bounds(written, spelled, annotations):
+    field = member(written)
+    assert (str(field.type), [each.name for each in field.annotations]) == (spelled, annotations)
+
+
+@pytest.mark.parametrize("note", ["", " (not exhaustive)", " (nicht erschöpfend)"])
+def test_a_permits_list_may_have_a_note(note):
+    declared = read(declaration_page(f"public sealed class A extends B permits C, D.E{note}")).declared
+    assert (declared.modifiers, declared.extends.name) == (("public", "sealed"), "B")
+
+
+def test_a_slip_in_an_inherited_list_is_an_error():
+    page = declaration_page("class A", "Methods inherited from class B: first second, third")
+    assert refusal(page) == "page:4: expected the name of an inherited member, found 'first second'"

@@ -1,10 +1,12 @@
 """The rendered Java fixtures, and short ways to read one page."""
 
+import re
 from pathlib import Path
 
 import pytest
 
 from pagebind.model.diagnostics import InputError
+from pagebind.read.declaration_page import print_page
 from pagebind.read.layouts import read_page
 
 FIXTURES = Path(__file__).resolve().parent.parent / "read" / "fixtures"
@@ -21,6 +23,12 @@ def copied(release, name="Shelf"):
 
 def declaration_page(*lines, package="demo"):
     return "\n".join(["pagebind declaration page, format 1", f"package {package}" if package else "", *lines])
+
+
+def declarations(declared):
+    """The lines of a class's declaration page that declare something."""
+    lines = print_page(declared).splitlines()[2:]
+    return [line for line in lines if line and not re.match("import|Fields|Constr|Methods|Nested", line)]
 
 
 def read(content):

@@ -92,6 +92,11 @@ class _Reader:
         if line in _HEADINGS:
             self._heading = line
         elif match := _INHERITED_LINE.fullmatch(line):
+            for name in filter(None, map(str.strip, match[3].split(","))):
+                if not re.fullmatch(DOTTED, name):
+                    raise DeclarationError(
+                        0, f"expected the name of an inherited member, found {name[:40]!r}"
+                    )
             self.inherited.append(inherited_list(INHERITED_KINDS[match[1]], match[2], match[3], self._scope))
         elif not self.header and (match := _PACKAGE_LINE.fullmatch(line)):
             package, _, name = match[2].rpartition(".")

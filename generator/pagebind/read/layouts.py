@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from typing import Protocol
 
-from bs4.dammit import EncodingDetector, UnicodeDammit
+from bs4.dammit import UnicodeDammit
 
 from pagebind.read import declaration_page
 from pagebind.read.html import dokka, jdk6, jdk7, other, web_archive
@@ -40,6 +40,5 @@ def read_page(data: bytes, file: str) -> Page | None:
 
 
 def page_text(data: bytes) -> str:
-    charset = EncodingDetector.find_declared_encoding(data, is_html=True) or "utf-8"
-    text = UnicodeDammit(data, user_encodings=[charset]).unicode_markup or ""
+    text = UnicodeDammit(data, user_encodings=["utf-8"], is_html=True).unicode_markup or ""
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -48,10 +48,11 @@ class NotAPage(InputError):
 
 def inherited_list(kind: MemberKind, base: str, names: str, scope: Scope) -> Inherited:
     """The list under a heading such as "Methods inherited from class `base`"."""
-    found = _names(names)
+    base, found = scope.split(base)[1], _names(names)
     if kind == "class":  # type parameters, as in `Map.Entry<K, V>`, are no nested classes
-        found = tuple(scope.split(name)[1] for name in found if "." in name)
-    return Inherited(scope.split(base)[1], kind, found)
+        nested = (name for name in found if "." in name)
+        found = tuple(name if name.startswith(f"{base}.") else scope.split(name)[1] for name in nested)
+    return Inherited(base, kind, found)
 
 
 @lru_cache(maxsize=32)  # most pages of a site inherit the same few lists

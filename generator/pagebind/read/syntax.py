@@ -294,10 +294,14 @@ class Parser(Tokens):
             annotations += self._annotations()
             name += "." + self._scope.split(self._word("a type"))[1].rpartition(".")[2]
             arguments = self._type_arguments()
-        self._bounds()  # Javadoc repeats a type variable's bounds where a field's type mentions it
-        of_array = self._dimension_annotations()
-        dimensions = self._dimensions()
-        varargs = self.accept("...")
+        # Javadoc repeats a type variable's bounds in a field's type. No bound is an array, so the brackets
+        # in `T extends Number[]` are the variable's.
+        if bounds := self._bounds():
+            of_array, dimensions, varargs = bounds[-1].annotations, bounds[-1].dimensions, bounds[-1].varargs
+        else:
+            of_array = self._dimension_annotations()
+            dimensions = self._dimensions()
+            varargs = self.accept("...")
         if dimensions or varargs:  # the annotations before an array's type are its elements'
             annotations = of_array
         return Type(name, arguments, dimensions, varargs, package=package, annotations=annotations)

@@ -31,7 +31,9 @@ DEPRECATED_LABEL = r"(?:Deprecated\.|推奨されていません。|非推奨。
 
 _ITEM = re.compile(r"<(d[td])\b[^<>]*+>", re.IGNORECASE)
 _ITEM_END = re.compile(r"</d[dl]>", re.IGNORECASE)
-_NAMED = re.compile(r"\s*+<code\b[^<>]*+>(.*?)</code>\s*+(?:-(.*))?", re.IGNORECASE | re.DOTALL)
+_NAMED = re.compile(
+    r"\s*+(?:<span\b[^<>]*+>)?<code\b[^<>]*+>(.*?)</code>\s*+(?:-(.*))?", re.IGNORECASE | re.DOTALL
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,16 +60,20 @@ class Comment:
 
 
 def with_comment(declared: _Declared, comment: Comment) -> _Declared:
-    params, throws, returns = [], [], ""
+    params: list[tuple[str, str]] = []
+    throws: list[tuple[str, str]] = []
+    returns = ""
     for tag, markup in comment.items():
         if tag == "return":
             returns = markdown(markup)
         elif tag != "default" and (named := _NAMED.match(markup)):
             name, text = plain(named[1]).strip(), markdown(named[2] or "")
             if tag == "throws":
-                throws.append(
-                    (Scope(qualifies=True).split(name)[1] if "." in name.strip(".") else name, text)
-                )
+                # JDK 25 lists an annotated exception again, with its annotations.
+                name = name.rpartition(" ")[2]
+                name = Scope(qualifies=True).split(name)[1] if "." in name.strip(".") else name
+                if text or name not in dict(throws):
+                    throws.append((name, text))
             elif text:
                 params.append((f"<{name}>" if tag == "type param" else name, text))
     description, body = plain_and_markdown(comment.body)

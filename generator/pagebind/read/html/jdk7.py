@@ -25,11 +25,16 @@ _CLASS_SIGNATURES = (
     ),
     re.compile(rf"<pre\b[^<>]*+>{_SIGNATURE}"),
 )
-_MEMBER = re.compile(
-    rf"""<(?:li\s[^<>]*?class=["']?blockList[^<>]*+|section\s{ATTRIBUTES})>\s*+
-        <h[34]\b(?:[^<]++|<(?!/?h\d))*+</h[34]>\s*+(?:{opening("div", "horizontal-scroll")}\s*+)?
-        (?:<pre\b[^<>]*+>|{opening("div", "member-signature|memberSignature")}){_SIGNATURE}""",
-    re.VERBOSE,
+_HEADING = r"\s*+<h[34]\b(?:[^<]++|<(?!/?h\d))*+</h[34]>\s*+"
+# The newer form is tried first, since a heading above a `<pre>` is also how a comment shows an example.
+_MEMBERS = tuple(
+    re.compile(
+        rf"""<(?:li\s[^<>]*?class=["']?blockList[^<>]*+|section\s{ATTRIBUTES})>{_HEADING}{form}{_SIGNATURE}"""
+    )
+    for form in (
+        rf"(?:{opening('div', 'horizontal-scroll')}\s*+)?{opening('div', 'member-signature|memberSignature')}",
+        r"<pre\b[^<>]*+>",
+    )
 )
 _ROW = re.compile(r"""(?:memberNameLink["']?>|<code><strong>)<a\s[^<>#]*+#|member-name-link""")
 
@@ -74,7 +79,9 @@ class ClassPage:
             raise no_declaration(file)
         end = next((found for mark in _ENDS if (found := text.rfind(mark, signature.end())) >= 0), len(text))
         outline = Outline(text, signature.end(), text.rfind("<", signature.end(), end + 1))
-        details = list(_MEMBER.finditer(text, signature.end(), end))
+        details = next(
+            filter(None, (list(each.finditer(text, signature.end(), end)) for each in _MEMBERS)), []
+        )
         comment_end = min(outline.next_start(signature.start()), details[0].start() if details else end)
         comment = split_comment(text[signature.end() : comment_end])
         above = text[start : signature.start()]  # type parameters and, up to JDK 8, the deprecation

@@ -51,7 +51,7 @@ _OTHER_PAGE = re.compile(
     re.MULTILINE,
 )
 _DEPRECATED = re.compile(r"^[ \t]*+Deprecated\.", re.MULTILINE)
-_BARE_LIST = re.compile(rf"^{DOTTED}(?:, {DOTTED})++$", re.MULTILINE)
+_BARE_LIST = re.compile(rf"^[ \t]*+{DOTTED}(?:, {DOTTED})++[ \t]*+$", re.MULTILINE)
 
 
 def recognises(content: str) -> bool:
@@ -125,7 +125,7 @@ def _read(content: str, file: str) -> Page | None:
     )
     gap = _gap(text, sections, bool(summary), details, lacking)
     if not (details or summary or closed):
-        gap = "the page ends before it lists any member"
+        gap = "the page ends before it lists any member, or is not in English"
     warnings = (Diagnostic(Position(file), f"{gap}, so {header.name} may be incomplete"),) if gap else ()
     return Page(declared, complete=bool(details) and not lacking and not gap, warnings=warnings)
 
@@ -169,7 +169,7 @@ def _gap(
     if not details:
         return "the page has a summary but no details" if summarised else None
     if not summarised:
-        return "the page has details but no summary"
+        return "the page has details but no summary under an English heading"
     if not lacking:
         return None
     missing = identity(lacking[0][1])
