@@ -54,7 +54,7 @@ def test_macros_statements_and_verify_keys(load):
 
 def test_a_body_cannot_assign_to_an_option(load):
     body = load(TIMES.replace("input = input", "by = input")).modules["Times2"].forward.body
-    with pytest.raises(InputError, match="old.toml:11: cannot assign to the option 'by'"):
+    with pytest.raises(InputError, match=r"old\.toml:11: cannot assign to the option 'by'"):
         body.lines(Scope({"by": "self.by", "input": "input"}, {"range": "range"}))
 
 
