@@ -14,7 +14,8 @@ BINARY = "_kernels.so"
 
 def package(**texts):
     files = {name.replace("_", "."): text for name, text in texts.items()}
-    return files | {FILE_NAME: Manifest("demo", "kernels", (), (), (), {}, dict.fromkeys(files, "")).text()}
+    manifest = Manifest("demo", "pytorch", "kernels", (), (), (), {}, False, {}, dict.fromkeys(files, ""))
+    return files | {FILE_NAME: manifest.text()}
 
 
 def write(target, files, build=None):

@@ -2,11 +2,13 @@
 
 import importlib
 import sys
+from unittest import mock
 
 import numpy as np
 
 import penlight
 from pagebind.backends.kernels.operations import bind_operations
+from pagebind.backends.torch_api import callables, format1
 from pagebind.backends.torch_api.binding import Binding
 from pagebind.backends.torch_api.entries import TorchSemantics
 from pagebind.build import build_package
@@ -19,9 +21,11 @@ from support.specs import PROFILE
 
 
 def rendered(path, package="probe"):
-    semantics = load_semantics([[path]], TorchSemantics)
+    semantics = load_semantics([[path]], TorchSemantics, upgrades={1: format1.upgrade})
     binding = Binding(package, False, Api((), PROFILE), semantics, semantics, {})
-    return render(Plan(package, bind_operations(binding).files), Locations.find().templates)
+    with mock.patch.object(callables, "routines", tuple):  # they take operations that a probe lacks
+        files = bind_operations(binding).files
+    return render(Plan(package, files), Locations.find().templates)
 
 
 def built(path, folder, package):
