@@ -76,6 +76,18 @@ def test_an_inherited_list_that_lost_its_heading_is_no_description(padding):
     assert read("\n".join(lines)).declared.description == "A thing."
 
 
+def test_an_inherited_list_does_not_describe_the_last_row_of_a_summary():
+    rows = [
+        "Modifier and Type | Method and Description |",
+        "void |",
+        "f() Reads, writes |",
+        "void |",
+        "g() |",
+    ]
+    declared = read("\n".join(["public class A", *rows, "clone, equals, wait"])).declared
+    assert [method.description for method in declared.methods] == ["Reads, writes", ""]
+
+
 def test_a_single_file_web_archive():
     head = (
         b'MIME-Version: 1.0\r\nContent-Type: multipart/related; boundary="b"\r\n\r\n'

@@ -1,6 +1,7 @@
 import pytest
 
 from pagebind.model.declarations import Constant, Type
+from pagebind.read.declaration_page import print_page
 from support.javadoc import declaration_page, read, refusal
 
 
@@ -115,3 +116,8 @@ def test_a_permits_list_may_have_a_note(note):
 def test_a_slip_in_an_inherited_list_is_an_error():
     page = declaration_page("class A", "Methods inherited from class B: first second, third")
     assert refusal(page) == "page:4: expected the name of an inherited member, found 'first second'"
+
+
+def test_a_class_that_extends_its_namesake_keeps_the_bases_package():
+    declared = read(declaration_page("public class lib extends demo.presets.lib")).declared
+    assert read(print_page(declared)).declared.extends.package == "demo.presets"

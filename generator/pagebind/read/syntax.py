@@ -71,7 +71,7 @@ class Scope:
         package, linked, name = written.rpartition(PACKAGE_END)
         if linked:
             return package[1:], name.removeprefix(package[1:] + ".")
-        if name == self.own_name:
+        if name == self.own_name and name not in self.imports:  # a class may extend its namesake
             return self.package, name
         parts = name.split(".")
         if len(parts) == 1 or parts[0] in self.imports:

@@ -21,6 +21,7 @@ from pagebind.read.spaces import plain_spaces
 from pagebind.read.syntax import Parser
 from pagebind.read.text.details import read_details, read_unheaded_details
 from pagebind.read.text.sections import (
+    BARE_LIST,
     COLUMNS,
     FOOTER,
     HEADING,
@@ -51,7 +52,6 @@ _OTHER_PAGE = re.compile(
     re.MULTILINE,
 )
 _DEPRECATED = re.compile(r"^[ \t]*+Deprecated\.", re.MULTILINE)
-_BARE_LIST = re.compile(rf"^[ \t]*+{DOTTED}(?:, {DOTTED})++[ \t]*+$", re.MULTILINE)
 
 
 def recognises(content: str) -> bool:
@@ -113,7 +113,7 @@ def _read(content: str, file: str) -> Page | None:
         raise InputError.at(header.position, f"the page is cut short: it lists no member of {header.name}")
 
     prose_end = min(sections[0].heading if sections else len(content), details_start)
-    if bare_list := _BARE_LIST.search(content, header_end, prose_end):
+    if bare_list := BARE_LIST.search(content, header_end, prose_end):
         prose_end = bare_list.start()
     header = read_notes(header, content[header_end:prose_end])
     members, lacking = _merge(header, details, summary)

@@ -11,7 +11,7 @@ from pagebind.model.declarations import Declaration, Doc, Field, Method
 from pagebind.model.diagnostics import InputError, Position
 from pagebind.read.page import tidy
 from pagebind.read.syntax import Scope
-from pagebind.read.tokens import IDENTIFIER, DeclarationError
+from pagebind.read.tokens import DOTTED, IDENTIFIER, DeclarationError
 
 Found = tuple[str, Field | Method]  # a member, with the kind of section that it belongs to
 _Declared = TypeVar("_Declared", bound=Declaration)
@@ -38,6 +38,8 @@ COLUMNS = re.compile(
 FOOTER = re.compile(
     r"^[ \t]*+(?:Copyright\b|Skip navigation links|Report a bug)", re.MULTILINE | re.IGNORECASE
 )
+# Inherited names that have lost their heading.
+BARE_LIST = re.compile(rf"^[ \t]*+{DOTTED}(?:, {DOTTED})++[ \t]*+$", re.MULTILINE)
 _NOTE = re.compile(
     r"^[ \t]*+(?:Overrides|Specified by|Parameters|Type Parameters|Returns|Throws|Since|See Also|Default"
     r"|Author|Version):[ \t]*$",

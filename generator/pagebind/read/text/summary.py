@@ -8,7 +8,7 @@ from dataclasses import replace
 from pagebind.model.declarations import Class, Field, Method, Type
 from pagebind.read.page import INHERITED_HEADING, as_element, is_constructor
 from pagebind.read.syntax import PRIMITIVES, Parser
-from pagebind.read.text.sections import FOOTER, Found, Section, Text, is_unclosed, read_notes
+from pagebind.read.text.sections import BARE_LIST, FOOTER, Found, Section, Text, is_unclosed, read_notes
 from pagebind.read.tokens import IDENTIFIER, DeclarationError
 
 _LINE = re.compile(r"^[ \t]*+(?=[\w<@$])", re.MULTILINE)
@@ -90,5 +90,7 @@ def _is_row(member: Field | Method, kind: str, header: Class, cells: str, end: i
 
 
 def _described(member: Field | Method, cell: str) -> Field | Method:
+    if inherited := BARE_LIST.search(cell, 1):  # not on the row's own line
+        cell = cell[: inherited.start()]
     described = read_notes(member, cell.strip().strip("|").partition("|")[0])
     return replace(described, description=" ".join(described.description.split()))
