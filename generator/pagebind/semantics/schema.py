@@ -3,7 +3,7 @@
 A field's annotation may be `str`, `int`, `float`, `bool`, `Any`, a `Literal`, `tuple[X, ...]`,
 `Mapping[str, X]`, a union, a dataclass, or a class with `from_toml(text, position)` or
 `from_table(values, position)`, whose `item` is the annotation of those values. A field named
-`position` is filled in, and a trailing underscore is not part of a key.
+`position` is filled in, as is `positions` with that of each key, and a trailing underscore is not part of a key.
 """
 
 from __future__ import annotations
@@ -58,7 +58,7 @@ def _keys(schema: type) -> list[str]:
     for field in dataclasses.fields(schema):
         if field.metadata.get("inline"):
             keys += _keys(_options(_annotations(schema)[field.name])[0])
-        elif field.init and field.name != "position":
+        elif field.init and field.name not in ("position", "positions"):
             keys.append(field.name.removesuffix("_"))
     return keys
 
@@ -144,6 +144,8 @@ class TableReader:
             try:
                 if field.name == "position":
                     arguments[key] = self.lines.position(path)
+                elif field.name == "positions":
+                    arguments[key] = {name: self.lines.position((*path, name)) for name in table}
                 elif field.metadata.get("inline"):
                     (section,) = _options(annotation)
                     if own := {name: table[name] for name in _keys(section) if name in table}:

@@ -132,6 +132,7 @@ class Cases:
     name: str
     family: str
     position: Position
+    positions: Mapping[str, Position] = field(default_factory=dict)
     like: str = ""
     """The module or operation whose cases these add to."""
     options: OptionValues = field(default_factory=OptionValues)

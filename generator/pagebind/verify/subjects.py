@@ -155,7 +155,9 @@ def _unknown_names(entry: _Entry, section: Cases | None) -> Iterator[Diagnostic]
     if section is None or (isinstance(entry, ModuleEntry) and entry.provided):
         return
     known = _parameter_names(entry)
-    used = dict.fromkeys((*section.options.held, *section.options.tried), section.position)
+    used = dict.fromkeys(
+        (*section.options.held, *section.options.tried), section.positions.get("options", section.position)
+    )
     used |= {name: call.position for call in (*section.inputs, *section.refuses) for name in call.keywords}
     for name in used.keys() - known:
         yield Diagnostic(used[name], f"{entry.name} has no parameter {name!r}{suggestion(name, known)}")
@@ -167,7 +169,9 @@ def _section(entry: _Entry, semantics: Semantics, visiting: tuple[str, ...]) -> 
         name=entry.name, family=entry.family, position=entry.position
     )
     if entry.name in visiting:
-        raise InputError.at(own.position, f"`like` goes round in a circle: {' -> '.join(visiting)}")
+        raise InputError.at(
+            own.positions.get("like", own.position), f"`like` goes round in a circle: {' -> '.join(visiting)}"
+        )
     model = _model(entry, own, semantics)
     if model is None:
         return own
@@ -201,7 +205,7 @@ def _model(entry: _Entry, own: Cases, semantics: Semantics) -> _Entry | None:
     if own.like:
         if own.like not in entries:
             message = f"no module or operation is named {own.like!r}{suggestion(own.like, entries)}"
-            raise InputError.at(own.position, message)
+            raise InputError.at(own.positions["like"], message)
         return entries[own.like]
     if isinstance(entry, ModuleEntry) or entry.name in semantics.cases:
         return None

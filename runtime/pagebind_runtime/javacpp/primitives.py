@@ -279,13 +279,13 @@ class _String(PlainType):
         return value if isinstance(value, str) else value.getString()
 
     def _wrap(self, plain: str) -> BytePointer:
-        return self._view(Block.of_objects([plain], _Text), owned=True)
+        return self._pointer_to(Block.of_objects([plain], _Text), owned=True)
 
     def _reference(self, cell: Block) -> BytePointer:
-        return self._view(cell, owned=False)
+        return self._pointer_to(cell, owned=False)
 
     @staticmethod
-    def _view(cell: Block, owned: bool) -> BytePointer:
+    def _pointer_to(cell: Block, owned: bool) -> BytePointer:
         string = cell.cells
 
         def write(index: int, byte: int) -> None:

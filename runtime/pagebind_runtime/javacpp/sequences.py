@@ -163,7 +163,7 @@ class Vector(Value, Generic[T]):
         if i is None:
             return [self.get(index) for index in range(self.size())]
         index = checked_index(i, self.size(), self)
-        return self._view(
+        return self._lens(
             self._element,
             lambda items: items[checked_index(index, len(items), self)],
             lambda items, item: (*items[:index], item, *items[index + 1 :]),

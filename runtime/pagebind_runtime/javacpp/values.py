@@ -37,7 +37,7 @@ class Value(Pointer):
         self._block.cells[self._index()] = plain
         return self
 
-    def _view(self, kind: Type, read: Callable[[Any], Any], write: Callable[[Any, Any], Any]) -> Any:
+    def _lens(self, kind: Type, read: Callable[[Any], Any], write: Callable[[Any, Any], Any]) -> Any:
         """A live reference to a part of the value. `write(whole, part)` gives the new whole."""
         cells, index = self._block.cells, self._index()
         read(cells[index])
@@ -191,7 +191,7 @@ class Variant(Value):
                 raise RuntimeError(f"this {type(self).__name__} holds {has} (get{held}), not {wanted}")
             return plain
 
-        return self._view(self._alternatives[index], read, lambda _, part: part)
+        return self._lens(self._alternatives[index], read, lambda _, part: part)
 
     def index(self) -> int:
         """Which alternative is held."""
@@ -236,7 +236,7 @@ class Optional(Value, Generic[T]):
                 raise RuntimeError(f"this {type(self).__name__} is empty: ask has_value() first")
             return plain
 
-        value: T = self._view(self._element, read, lambda _, part: part)
+        value: T = self._lens(self._element, read, lambda _, part: part)
         return value
 
     def put(self, *value: Any, **named: Any) -> Self:
@@ -305,7 +305,7 @@ class Tuple(Value):
         return self._pack([*whole[:index], part, *whole[index + 1 :]])
 
     def _part(self, index: int) -> Any:
-        return self._view(
+        return self._lens(
             self._elements[index],
             lambda whole: whole[index],
             lambda whole, part: self._replaced(whole, index, part),

@@ -144,10 +144,10 @@ class Module(Core, Configured, Pointer):
                 continue
             for name, child in vars(parent).get("_modules", {}).items():
                 if child is self:
-                    parent._set_child(name, self._over(vars(self), self._kind))
+                    parent._set_child(name, self._with_state(vars(self), self._kind))
 
     @classmethod
-    def _over(cls, state: dict[str, Any], kind: type[Module]) -> Module:
+    def _with_state(cls, state: dict[str, Any], kind: type[Module]) -> Module:
         return kind._at(Block.of_objects([state], kind))
 
     def _check(self) -> None:
