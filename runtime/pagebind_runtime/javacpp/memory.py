@@ -78,7 +78,7 @@ class Block:
 
     def length(self) -> int:
         """The number of elements. Those of a C struct are only its bytes."""
-        return len(self.cells) // self.stride if self.cells is self.raw else len(self.cells)
+        return len(self.cells) // (self.stride if self.raw is not None and self.raw is self.cells else 1)
 
     def is_endless(self) -> bool:
         return self.raw is not None and len(self.raw) > ENDLESS // 2
