@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from pagebind.backends.jpype.backend import OverJpype
 from pagebind.backends.kernels.backend import Kernels
 from pagebind.backends.libtorch.backend import OverLibtorch
 from pagebind.backends.protocol import Backend
@@ -14,6 +15,7 @@ from pagebind.project.inputs import Inputs
 _ALL: tuple[Backend, ...] = (
     Kernels(),
     OverLibtorch(),
+    OverJpype(),
 )
 
 BACKENDS: Mapping[str, Backend] = {backend.name: backend for backend in _ALL}

@@ -7,6 +7,13 @@ import click
 keep_going_option = click.option(
     "--keep-going", is_flag=True, help="Warn of each page that cannot be read, and do the rest."
 )
+repository_option = click.option(
+    "--repository",
+    "repositories",
+    multiple=True,
+    metavar="URL|DIR",
+    help="Where GROUP:ARTIFACT:VERSION is looked up; may be repeated.  [default: Maven Central]",
+)
 
 
 class GreedyCommand(click.Command):

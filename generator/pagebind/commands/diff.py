@@ -9,10 +9,11 @@ from pathlib import Path
 import click
 
 from pagebind.classify import classify
-from pagebind.commands.arguments import keep_going_option
+from pagebind.commands.arguments import keep_going_option, repository_option
 from pagebind.compare import changes, compare
 from pagebind.model.api import Api
 from pagebind.model.diagnostics import Diagnostic, InputError, raise_if_any
+from pagebind.project.coordinates import Published
 from pagebind.project.library import library_of
 from pagebind.project.locations import Locations
 from pagebind.read import Pages
@@ -23,18 +24,27 @@ from pagebind.read import Pages
 @click.argument("new", type=click.Path(path_type=Path))
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @keep_going_option
+@repository_option
 @click.pass_context
-def command(context: click.Context, old: Path, new: Path, as_json: bool, keep_going: bool) -> None:
+def command(
+    context: click.Context,
+    old: Path,
+    new: Path,
+    as_json: bool,
+    keep_going: bool,
+    repositories: tuple[str, ...],
+) -> None:
     """List the API changes between two releases.
 
-    OLD and NEW are each a page, a folder or a jar. Exits 1 if a change breaks callers.
+    OLD and NEW are each a page, a folder, a jar or Maven coordinates. Exits 1 if a change breaks callers.
     """
-    found = compare(*_read((old, new), keep_going))
+    releases = Published.among((old, new), repositories).fetched((old, new))
+    found = compare(*_read(releases, keep_going))
     click.echo(json.dumps(changes.as_json(found), indent=1) if as_json else "\n".join(changes.as_text(found)))
     context.exit(1 if changes.breaks(found) else 0)
 
 
-def _read(releases: tuple[Path, Path], keep_going: bool) -> list[Api]:
+def _read(releases: tuple[Path, ...], keep_going: bool) -> list[Api]:
     """Reads every release before giving up, so that one run reports every bad page."""
     read = []
     faults: list[Diagnostic] = []

@@ -12,10 +12,11 @@ import click
 
 from pagebind.backends.protocol import Backend
 from pagebind.backends.registry import BACKENDS, choose, first_fit
-from pagebind.commands.arguments import GreedyCommand, keep_going_option
+from pagebind.commands.arguments import GreedyCommand, keep_going_option, repository_option
 from pagebind.emit import render
 from pagebind.model.diagnostics import Diagnostic, InputError, Position
 from pagebind.project import manifest
+from pagebind.project.coordinates import Published
 from pagebind.project.inputs import Inputs
 from pagebind.project.locations import Locations
 from pagebind.project.output import drift, replace_package
@@ -29,8 +30,9 @@ _PATH = click.Path(path_type=Path)
     multiple=True,
     type=_PATH,
     metavar="PATH...",
-    help="Pages, folders or jars.  [default: the pages in the specs]",
+    help="Pages, folders, jars or Maven coordinates.  [default: the pages in the specs]",
 )
+@repository_option
 @click.option("--specs", multiple=True, type=_PATH, metavar="DIR", help="Pages and semantics to lay on top.")
 @click.option("--only", multiple=True, metavar="CLASS...", help="Generate these classes and what they need.")
 @click.option(
@@ -49,6 +51,7 @@ _PATH = click.Path(path_type=Path)
 @click.option("--no-build", is_flag=True, help="Write the sources without compiling them.")
 def command(
     pages: tuple[Path, ...],
+    repositories: tuple[str, ...],
     specs: tuple[Path, ...],
     only: tuple[str, ...],
     out: Path | None,
@@ -62,8 +65,17 @@ def command(
 ) -> None:
     """Write and build the package OUT/NAME."""
     options = {name: (value,) if isinstance(value, str) else value for name, value in flags.items() if value}
+    published = Published.among(pages, repositories)
     inputs = Inputs(
-        Locations.find(), pages, specs, only, dict(sorted(options.items())), page_docs, keep_going
+        Locations.find(),
+        published.fetched(pages),
+        specs,
+        only,
+        dict(sorted(options.items())),
+        page_docs,
+        keep_going,
+        published,
+        backend_name,
     )
     backend = choose(inputs, backend_name)
     _check_options(backend, options)

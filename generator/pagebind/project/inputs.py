@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from pagebind.model.plan import Plan
+from pagebind.project.coordinates import Published
 from pagebind.project.library import Library, default_library, known_libraries, library_of
 from pagebind.project.locations import Locations
 from pagebind.project.manifest import Manifest, digest
@@ -26,6 +27,10 @@ class Inputs:
     """The values of the back end's own flags, by the flags' names in Python."""
     page_docs: bool = False
     keep_going: bool = False
+    published: Published = field(default_factory=Published)
+    """The Maven coordinates that some of `pages` were fetched for."""
+    backend: str | None = None
+    """The one that was asked for by name."""
 
     @classmethod
     def of_package(cls, manifest: Manifest, locations: Locations) -> Inputs:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import keyword
 import posixpath
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,7 +60,10 @@ def library_of(classes: Iterable[Class], locations: Locations) -> Library:
         if library := next((library for library in known if library.profile.claims(cls)), None):
             return library
         packages.append((cls.package or "").replace(".", "/"))
-    return Library(posixpath.basename(posixpath.commonpath(packages)), Profile())
+    parts = posixpath.commonpath(packages).split("/")
+    # `org.apache.commons.io` cannot be `io`, so it is `commons_io`.
+    is_taken = parts[-1] in sys.stdlib_module_names or keyword.iskeyword(parts[-1])
+    return Library("_".join(parts[-2:]) if is_taken else parts[-1], Profile())
 
 
 def _read_profile(path: Path) -> Profile:

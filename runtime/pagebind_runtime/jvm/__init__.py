@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 from pagebind_runtime import require_abi
@@ -32,17 +33,19 @@ class Library:
         return self._generated_with
 
     def module(
-        self, name: str, classes: Mapping[str, str]
+        self, name: str, classes: Mapping[str, str], packages: Collection[str]
     ) -> tuple[list[str], Callable[[str], Any], Callable[[], list[str]]]:
-        """`__all__`, `__getattr__` and `__dir__` for a module that has these Java classes."""
+        """`__all__`, `__getattr__` and `__dir__` for a module that has these Java classes and packages."""
         namespace = vars(sys.modules[name])
 
         def find(attribute: str) -> Any:
+            if attribute in packages:
+                return importlib.import_module(f"{name}.{attribute}")
             if attribute not in classes:
                 raise AttributeError(f"module {name!r} has no attribute {attribute!r}")
             return namespace.setdefault(attribute, self.load(classes[attribute]))
 
-        return list(classes), find, lambda: sorted({*namespace, *classes})
+        return list(classes), find, lambda: sorted({*namespace, *classes, *packages})
 
     def load(self, name: str) -> Any:
         """The class of a binary name. Whatever is missing for it is an `ImportError` of one line."""

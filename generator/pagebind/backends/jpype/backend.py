@@ -1,0 +1,67 @@
+"""The `jpype` back end, as the commands see it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from pagebind.backends.jpype.java.catalog import Catalog
+from pagebind.backends.jpype.java.classpath import Classpath, entries_of
+from pagebind.backends.jpype.java.jdk import Jdk
+from pagebind.backends.jpype.plan import plan_package
+from pagebind.backends.jpype.verify.run import agrees_with_specs
+from pagebind.backends.protocol import Trial
+from pagebind.model.declarations import Class
+from pagebind.model.diagnostics import InputError, Position
+from pagebind.model.plan import Plan
+from pagebind.project.inputs import Inputs
+
+_JAVACPP = "org.bytedeco.javacpp"
+
+
+class OverJpype:
+    name = "jpype"
+    options: Sequence[click.Option] = (
+        click.Option(
+            ["--classpath"],
+            multiple=True,
+            metavar="JAR...",
+            help="A Java library's jars, and those that it needs.",
+        ),
+    )
+    oracles: Sequence[str] = ("specs",)
+    imports: Sequence[str] = ("jpype", "typing_extensions")
+
+    def misfit(self, inputs: Inputs) -> str | None:
+        is_preset = inputs.library.folder is not None or any(map(_is_of_preset, inputs.given.samples()))
+        has_jars = "classpath" in inputs.options or inputs.published.coordinates
+        if is_preset and not (inputs.backend == self.name and inputs.pages and has_jars):
+            return "JavaCPP presets run in a JVM only with --backend jpype and their jars in --classpath"
+        return None
+
+    def plan(self, inputs: Inputs, package: str) -> Plan:
+        if inputs.specs:
+            raise InputError.at(
+                Position("--specs"), "a Java library has no semantics; give all pages in --pages"
+            )
+        given = entries_of(inputs.options.get("classpath", ()))
+        classpath = Classpath(dict.fromkeys([*given, *map(str, inputs.published.jars())]))
+        return plan_package(Catalog(inputs.given, classpath, Jdk()), package, inputs.only)
+
+    def build(self, inputs: Inputs, plan: Plan, folder: Path) -> None:
+        """There is nothing to compile."""
+
+    def verify(self, inputs: Inputs, trial: Trial) -> bool:
+        return agrees_with_specs(inputs, trial)
+
+
+def _is_of_preset(cls: Class) -> bool:
+    """JavaCPP's annotation ties each class to a native library, and all derive from its `Pointer`."""
+    properties = cls.annotation("Properties")
+    if properties and any(properties.get(key) for key in ("inherit", "target", "global")):
+        return True
+    return bool(
+        cls.annotation("Platform") and any(base.name == "InfoMapper" for base in cls.interfaces)
+    ) or bool(cls.extends and cls.extends.package == _JAVACPP)

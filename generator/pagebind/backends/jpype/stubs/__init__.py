@@ -1,0 +1,1 @@
+"""Spells those classes as Python stubs."""

@@ -1,0 +1,104 @@
+"""Finds the jars that Maven coordinates stand for. jgo reads the POMs; only the given repositories are asked."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from xml.etree.ElementTree import ParseError
+
+import requests
+from jgo.maven import Artifact, Component, Dependency, MavenContext, PythonResolver
+
+from pagebind.model.diagnostics import InputError, Position
+from pagebind.project.manifest import digest
+
+_TIMEOUT_SECONDS = 30
+
+
+class Maven:
+    def __init__(self, repositories: Sequence[str]) -> None:
+        """Each repository is a URL or a folder. Without any, it is Maven Central."""
+        urls = [place for place in repositories if "://" in place]
+        self._context = MavenContext(
+            resolver=_Resolver(),
+            # Two repositories may hold different files under the same coordinates.
+            repo_cache=_cache() / digest("\n".join(repositories).encode()),
+            local_repos=[Path(place) for place in repositories if place not in urls],
+            remote_repos={str(number): url for number, url in enumerate(urls)} if repositories else None,
+            timeout=_TIMEOUT_SECONDS,
+        )
+
+    def javadoc(self, coordinates: str) -> Path:
+        with _faults_of(coordinates):
+            return self._component(coordinates).artifact("javadoc").resolve()
+
+    def jars(self, coordinates: Sequence[str]) -> tuple[Path, ...]:
+        """The jars themselves, then all that they need to run, nearest first."""
+        with _faults_of(", ".join(coordinates)):
+            wanted = [Dependency(self._component(each).artifact()) for each in coordinates]
+            roots, needed = self._context.resolver.resolve(wanted)
+            artifacts = [dependency.artifact for dependency in (*roots, *needed)]
+            for artifact in artifacts:
+                artifact.component.pom()  # jgo passes over a POM that it cannot get, and so over all below it
+            jars = (each.component.artifact(each.classifier) for each in artifacts if each.packaging != "pom")
+            return tuple(dict.fromkeys(jar.resolve() for jar in jars))
+
+    def _component(self, coordinates: str) -> Component:
+        group, name, version = coordinates.split(":")
+        return self._context.project(group, name).at_version(version)
+
+
+class _Resolver(PythonResolver):
+    """jgo's own download would keep a file that is cut short or fails its checksum."""
+
+    def download(self, artifact: Artifact) -> Path:
+        context, target = artifact.context, artifact.cached_path
+        assert target
+        if not Path(os.path.normpath(target)).is_relative_to(context.repo_cache):
+            raise ValueError(f"{artifact} are not coordinates")
+        if context.remote_repos:
+            artifact.component.update_snapshot_metadata()
+        path = f"{artifact.component.path_prefix.as_posix()}/{artifact.filename}"
+        for repository in context.remote_repos.values():
+            if (content := _get(f"{repository}/{path}")) is None:
+                continue
+            stated = (_get(f"{repository}/{path}.sha1") or b"").lower().split()
+            if stated and hashlib.sha1(content).hexdigest().encode() not in stated:
+                raise ValueError(f"{repository}/{path} does not match its checksum")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+                Path(scratch, target.name).write_bytes(content)
+                return Path(scratch, target.name).replace(target)
+        places = " or ".join(map(str, [*context.local_repos, *context.remote_repos.values()]))
+        raise ValueError(f"there is no {path} in {places}")
+
+
+def _get(url: str) -> bytes | None:
+    try:
+        response = requests.get(url, timeout=_TIMEOUT_SECONDS)
+    except requests.RequestException as error:
+        raise ValueError(f"cannot fetch {url}: {type(error).__name__}") from None
+    if response.status_code == requests.codes.not_found:
+        return None
+    if not response.ok:
+        raise ValueError(f"cannot fetch {url}: {response.status_code} {response.reason}")
+    return response.content
+
+
+@contextmanager
+def _faults_of(coordinates: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, RuntimeError) as error:
+        raise InputError.at(Position(coordinates), str(error)) from None
+    except (ParseError, AssertionError) as error:  # jgo asserts that a POM has what it must
+        raise InputError.at(Position(coordinates), f"a POM that it needs is damaged: {error}") from None
+
+
+def _cache() -> Path:
+    default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "pagebind")
+    return Path(os.path.abspath(Path(os.environ.get("PAGEBIND_CACHE") or default, "maven-1").expanduser()))

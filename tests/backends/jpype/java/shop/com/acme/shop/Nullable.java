@@ -1,0 +1,6 @@
+package com.acme.shop;
+
+import java.lang.annotation.Documented;
+
+@Documented
+public @interface Nullable {}
