@@ -11,7 +11,16 @@ from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
 import requests
-from jgo.maven import Artifact, Component, Dependency, MavenContext, PythonResolver
+from jgo.maven import (
+    Artifact,
+    Component,
+    Dependency,
+    MavenContext,
+    MavenVersion,
+    Project,
+    PythonResolver,
+    version_in_range,
+)
 
 from pagebind.model.diagnostics import InputError, Position
 from pagebind.project.manifest import digest
@@ -23,7 +32,7 @@ class Maven:
     def __init__(self, repositories: Sequence[str]) -> None:
         """Each repository is a URL or a folder. Without any, it is Maven Central."""
         urls = [place for place in repositories if "://" in place]
-        self._context = MavenContext(
+        self._context = _Context(
             resolver=_Resolver(),
             # Two repositories may hold different files under the same coordinates.
             repo_cache=_cache() / digest("\n".join(repositories).encode()),
@@ -50,6 +59,31 @@ class Maven:
     def _component(self, coordinates: str) -> Component:
         group, name, version = coordinates.split(":")
         return self._context.project(group, name).at_version(version)
+
+
+class _Context(MavenContext):
+    def project(self, groupId: str, artifactId: str) -> Project:
+        return _Project(self, groupId, artifactId)
+
+
+class _Project(Project):
+    def at_version(self, version: str) -> Component:
+        return _Component(self, version)
+
+
+class _Component(Component):
+    """jgo would take a range such as `[1.0,2.0)` for the name of a version."""
+
+    @property
+    def resolved_version(self) -> str:
+        if not self.version.startswith(("[", "(")):
+            return super().resolved_version
+        if not self.project.metadata.versions:
+            self.project.update()
+        released = (each for each in self.project.metadata.versions if not each.endswith("-SNAPSHOT"))
+        if not (fitting := [each for each in released if version_in_range(each, self.version)]):
+            raise ValueError(f"{self.project} has no version in {self.version}")
+        return max(fitting, key=MavenVersion)
 
 
 class _Resolver(PythonResolver):

@@ -35,7 +35,7 @@ def test_the_example_runs_and_passes_mypy(generate, root, python, mypy, tmp_path
         "Field notes",
         "birds: https://example.org/birds",
         "bees: https://example.org/notes/bees.html",
-        "15 nodes, 5 deep",
+        "16 nodes, 5 deep",
         "See the birds and the bees.",
     ]
     assert mypy(tmp_path, example) == {}

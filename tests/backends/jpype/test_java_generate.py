@@ -66,7 +66,9 @@ def test_only_takes_what_a_class_mentions_and_moves_nothing(generate, pages, tmp
 
 
 def test_another_package_keeps_its_full_name_even_where_the_library_has_that_name(generate, pages, tmp_path):
-    folder = pages(("acme", "public class Top"), ("acme.java", "public class Source extends other.Base"))
+    folder = pages(
+        ("acme", "public class Top"), ("acme.java", "import other.Base", "public class Source extends Base")
+    )
     assert generate("--pages", folder).exit_code == 0
     assert classes_in(tmp_path / "out/acme/java/__init__.pyi") == {"Source"}
     assert "Object" in classes_in(tmp_path / "out/acme/java_/lang/__init__.pyi")

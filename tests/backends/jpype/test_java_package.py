@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 PROGRAM = Path(__file__).with_name("program.txt")
+WITHOUT_JAVA = "import jpype._jvmfinder as finder; finder.JVMFinder.find_libjvm = lambda self, home: None"
 
 
 def test_the_program_runs(out, python):
@@ -77,7 +78,7 @@ def test_a_running_jvm_is_used_as_it_is(out, python):
     [
         ("import sys; sys.modules['jpype'] = None", {}, "shop needs JPype: pip install JPype1"),
         (
-            "import jpype; jpype._core.getDefaultJVMPath = lambda: '/no/libjvm.so'",
+            WITHOUT_JAVA,
             {},
             "shop needs a Java runtime",
         ),

@@ -116,7 +116,8 @@ def split_comment(markup: str) -> Comment:
     body = _BODY.search(prose)
     if label := _DEPRECATION.search(prose):
         body = _BODY.search(prose, label.end())
-        deprecation = prose[label.end() : body.start() if body else None]
+        end = body.start() if body else prose.rfind("</div>", label.end())  # the page's own tags follow
+        deprecation = prose[label.end() : end if end >= 0 else None]
     if body and (copied := _COPIED.match(prose, body.start())):
         body = _BODY.search(prose, copied.end())
     if not body:

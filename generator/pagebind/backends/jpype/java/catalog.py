@@ -33,12 +33,12 @@ class Catalog:
     def name_of(self, mention: Type, user: str) -> str:
         """The class that a type stands for in the declarations of `user`.
 
-        A bare name that is nowhere is taken for `Object`: it is most often a variable of a base with no page.
+        A bare name in capitals that is nowhere is a variable of a base with no page, and is taken for `Object`.
         """
         if mention.package is not None:
             return binary_name(mention.package, mention.name)
         known = (name for name in self._candidates(mention.name, user) if self.find(name)[0])
-        return next(known, OBJECT)
+        return next(known, OBJECT if mention.name.isupper() else binary_name(package_of(user), mention.name))
 
     def _candidates(self, name: str, user: str) -> Iterator[str]:
         simple = name.replace(".", "$")
