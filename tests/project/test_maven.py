@@ -112,6 +112,13 @@ def test_a_version_range_takes_the_highest_in_it(folder, url):
     )
 
 
+@pytest.mark.parametrize(("pom", "count"), [("app/1.0/app-1.0.pom", 1), ("core/2.0/core-2.0.pom", 2)])
+def test_a_jar_without_a_pom_is_used_with_a_warning(folder, capsys, pom, count):
+    (folder / "org/acme" / pom).unlink()
+    assert jars(folder) == ["app-1.0.jar", "core-2.0.jar"][:count]
+    assert capsys.readouterr().err.count(f"its dependencies are not known: there is no org/acme/{pom}") == 1
+
+
 def test_what_was_fetched_is_kept(folder, url):
     fetched = jars(url)
     folder.rename(folder.with_name("gone"))
@@ -146,7 +153,7 @@ def test_diff_compares_two_versions(folder):
         ("org.acme:app", None, None, "neither a file nor Maven coordinates"),
         ("org.acme:app:9", None, None, "there is no org/acme/app/9/app-9-javadoc.jar in"),
         (APP, "log/1.0/log-1.0.jar", None, "there is no org/acme/log/1.0/log-1.0.jar in"),
-        (APP, "core/2.0/core-2.0.pom", None, "there is no org/acme/core/2.0/core-2.0.pom in"),
+        (APP, "parent/1.0/parent-1.0.pom", None, "there is no org/acme/parent/1.0/parent-1.0.pom in"),
         (APP, "core/2.0/core-2.0.pom", "<project", "a POM that it needs is damaged"),
         ("pages.jar", None, None, "--repository: it needs pages given as GROUP:ARTIFACT:VERSION"),
     ],

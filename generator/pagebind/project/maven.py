@@ -22,8 +22,9 @@ from jgo.maven import (
     version_in_range,
 )
 
-from pagebind.model.diagnostics import InputError, Position
+from pagebind.model.diagnostics import Diagnostic, InputError, Position
 from pagebind.project.manifest import digest
+from pagebind.read.pages import print_warning
 
 _TIMEOUT_SECONDS = 30
 
@@ -48,17 +49,34 @@ class Maven:
     def jars(self, coordinates: Sequence[str]) -> tuple[Path, ...]:
         """The jars themselves, then all that they need to run, nearest first."""
         with _faults_of(", ".join(coordinates)):
-            wanted = [Dependency(self._component(each).artifact()) for each in coordinates]
-            roots, needed = self._context.resolver.resolve(wanted)
-            artifacts = [dependency.artifact for dependency in (*roots, *needed)]
-            for artifact in artifacts:
-                artifact.component.pom()  # jgo passes over a POM that it cannot get, and so over all below it
+            given = [self._component(each).artifact() for each in coordinates]
+            described = [Dependency(artifact) for artifact in given if _has_pom(artifact)]
+            needed = self._context.resolver.resolve(described)[1] if described else []
+            artifacts = [*given, *(dependency.artifact for dependency in needed)]
+            for dependency in needed:
+                _has_pom(dependency.artifact)  # jgo is silent about one that it cannot get
             jars = (each.component.artifact(each.classifier) for each in artifacts if each.packaging != "pom")
             return tuple(dict.fromkeys(jar.resolve() for jar in jars))
 
     def _component(self, coordinates: str) -> Component:
         group, name, version = coordinates.split(":")
         return self._context.project(group, name).at_version(version)
+
+
+class _AbsentError(ValueError):
+    """Every repository answered, and none has the file."""
+
+
+def _has_pom(artifact: Artifact) -> bool:
+    """As in Maven, a jar without one is used, with a warning."""
+    try:
+        artifact.component.pom()
+    except _AbsentError as error:
+        print_warning(
+            Diagnostic(Position(str(artifact.component)), f"its dependencies are not known: {error}")
+        )
+        return False
+    return True
 
 
 class _Context(MavenContext):
@@ -108,7 +126,7 @@ class _Resolver(PythonResolver):
                 Path(scratch, target.name).write_bytes(content)
                 return Path(scratch, target.name).replace(target)
         places = " or ".join(map(str, [*context.local_repos, *context.remote_repos.values()]))
-        raise ValueError(f"there is no {path} in {places}")
+        raise _AbsentError(f"there is no {path} in {places}")
 
 
 def _get(url: str) -> bytes | None:

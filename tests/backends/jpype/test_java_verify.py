@@ -14,6 +14,7 @@ FAULTS = [
     (STUB, "text: str | None", "text: str", "note(String) is static, deprecated or nullable on the page"),
     (STUB, "def close(self)", "@staticmethod\n    def close()", "is not static in the jar"),
     (STUB, "LIMIT: Final[int]", "LIMIT: Final[str]", "LIMIT has another type in the jar"),
+    (STUB, "amount: float, /) -> float", "amount: bool, /) -> bool", "price(double) is on the page"),
     (STUB, "class Till(", "class Tiller(", "Shop.Till: it has a page, but is neither in the stubs"),
     ("REPORT.md", "`audit()`", "`other()`", "audit() is on the page"),
     ("stock/__init__.py", "stock.Shelf", "stock.Item", "the package gives com.acme.shop.stock.Item for it"),

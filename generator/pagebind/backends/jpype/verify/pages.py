@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from pagebind.backends.jpype.java.bridge import python_name
+from pagebind.backends.jpype.java.bridge import PYTHON_VALUES, python_name
 from pagebind.backends.jpype.java.resolve import NULLABLE
 from pagebind.backends.jpype.java.selection import label_of
 from pagebind.backends.jpype.java.types import PRIMITIVES
@@ -50,7 +50,7 @@ def _of_method(method: Method, stub: Stub) -> str | None:
     key = (python_name(method.name) or "") if method.returns else "__init__"
     # On a list, JPype keeps `remove` for Python's.
     overloads = stub.functions.get("remove_" if key == "remove" and "remove_" in stub.functions else key, [])
-    named = [each for each in overloads if _has_parameters(method, each)]
+    named = [each for each in overloads if _has_parameters(method, each) and _has_types(method, each)]
     if not named:
         return "is on the page, but neither in the stub with these parameters nor in REPORT.md"
     if not any(_agrees(method, each) for each in named):
@@ -66,6 +66,26 @@ def _has_parameters(method: Method, signature: Signature) -> bool:
         re.fullmatch(rf"{identifier(param.name)}_?\d*", name) and (param.type.varargs or not starred)
         for param, name, starred in zip(method.params, names, _stars(signature, len(names)), strict=True)
     )
+
+
+def _has_types(method: Method, signature: Signature) -> bool:
+    """Enough to tell overloads apart. Reflection checks the types in full."""
+    annotations = signature.params[len(signature.params) - len(method.params) :]
+    return all(
+        _has_type(param.type, param.type.dimensions + (param.type.varargs and not signature.starred), each)
+        for param, each in zip(method.params, annotations, strict=True)
+    )
+
+
+def _has_type(type_: Type, dimensions: int, annotation: Annotation) -> bool:
+    if dimensions:
+        element = annotation.choices.get("ArrayLike")
+        return element is not None and _has_type(type_, dimensions - 1, element)
+    if value := PYTHON_VALUES.get(f"{type_.package}.{type_.name}" if type_.package else type_.name):
+        return value in annotation.choices
+    if type_.package is None or type_.name == "Object":
+        return True  # a variable, or a name that only the generator resolved
+    return any(choice.endswith(identifier(type_.name.rpartition(".")[2])) for choice in annotation.choices)
 
 
 def _stars(signature: Signature, count: int) -> list[bool]:
