@@ -38,7 +38,7 @@ class OverJpype:
         is_preset = inputs.library.folder is not None or any(map(_is_of_preset, inputs.given.samples()))
         has_jars = "classpath" in inputs.options or inputs.published.coordinates
         if is_preset and not (inputs.backend == self.name and inputs.pages and has_jars):
-            return "JavaCPP presets run in a JVM only with --backend jpype and their jars in --classpath"
+            return "they are JavaCPP presets, for which a JVM takes both --backend jpype and --classpath"
         return None
 
     def plan(self, inputs: Inputs, package: str) -> Plan:
