@@ -65,6 +65,17 @@ def installed():
 
 
 @pytest.fixture(scope="session")
+def needs_program():
+    """For tests that need a command to succeed, such as `pkg-config --exists gsl`."""
+
+    def needs_program(*command):
+        if not shutil.which(command[0]) or subprocess.run(command, capture_output=True).returncode:
+            unavailable(f"needs `{' '.join(command)}` to succeed")
+
+    return needs_program
+
+
+@pytest.fixture(scope="session")
 def torch():
     if importlib.util.find_spec("torch") is None:
         unavailable("needs PyTorch: pip install torch==2.13.0")

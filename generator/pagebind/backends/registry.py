@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from pagebind.backends.cffi.backend import OverCffi
 from pagebind.backends.jpype.backend import OverJpype
 from pagebind.backends.kernels.backend import Kernels
 from pagebind.backends.libtorch.backend import OverLibtorch
@@ -15,6 +16,7 @@ from pagebind.project.inputs import Inputs
 _ALL: tuple[Backend, ...] = (
     Kernels(),
     OverLibtorch(),
+    OverCffi(),
     OverJpype(),
 )
 

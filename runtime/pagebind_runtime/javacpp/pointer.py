@@ -39,7 +39,8 @@ ALLOCATOR = Overload("array", size=LONG)
 class Pointer(OwnType):
     """A position in an allocation. `Pointer()` is null, and `Pointer(p)` is an alias of `p`."""
 
-    __slots__ = ("__weakref__", "_block", "_capacity", "_limit", "_position", "_start")
+    # `_position`, `_limit` and `_capacity` are what JavaCPP calls a C struct's fields of those names.
+    __slots__ = ("__weakref__", "_block", "_cursor", "_room", "_start", "_stop")
 
     # A class's own constructors, without the pointer cast that all have. They are not inherited, as in Java.
     _constructors: ClassVar[Sequence[Overload]] = (Overload("null"),)
@@ -50,13 +51,13 @@ class Pointer(OwnType):
 
     _block: Block
     _start: int  # the element that `address()` names
-    _position: int
-    _limit: int | None  # None stands for the end of the allocation
-    _capacity: int | None
+    _cursor: int  # the position
+    _stop: int | None  # the limit; None stands for the end of the allocation
+    _room: int | None  # the capacity
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         self = object.__new__(cls)
-        self._block, self._start, self._position, self._limit, self._capacity = NULL, 0, 0, None, None
+        self._block, self._start, self._cursor, self._stop, self._room = NULL, 0, 0, None, None
         return self
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -117,11 +118,11 @@ class Pointer(OwnType):
         return self
 
     def _point(self, block: Block, start: int = 0) -> None:
-        self._block, self._start, self._limit, self._capacity = block, start, None, None
+        self._block, self._start, self._stop, self._room = block, start, None, None
         self._move(0)
 
     def _move(self, position: int) -> None:
-        self._position = position
+        self._cursor = position
 
     def _alias(self, other: Pointer | None) -> None:
         if other is None or other._block is NULL:
@@ -130,14 +131,14 @@ class Pointer(OwnType):
         block = other._live()
         if block.raw is None or not self._recasts(block):
             self._point(block, other._start)
-            self._limit, self._capacity = other._limit, other._capacity
-            self._move(other._position)
+            self._stop, self._room = other._stop, other._room
+            self._move(other._cursor)
         elif type(self) is Pointer or block.kind is Pointer:
             self._view(other, 1, 1)  # to and from `void *`, JavaCPP copies the numbers as they are
         elif block.is_endless():
             self._view(other, block.stride, self._stride())
         else:
-            address = other.address() + other._position * block.stride
+            address = other.address() + other._cursor * block.stride
             self._point(self._over(other._bytes(), address, block, is_cast=True))
 
     @classmethod
@@ -152,11 +153,11 @@ class Pointer(OwnType):
         assert block.raw is not None
         start, skipped = divmod(other._start * block.stride, self._stride())
         self._point(self._over(block.raw[skipped:], block.address + skipped, block, is_cast=True), start)
-        if other._limit is not None:
-            self._limit = other._limit * times // over
-        if other._capacity is not None or not block.is_endless():
-            self._capacity = other.capacity() * times // over
-        self._move(other._position * times // over)
+        if other._stop is not None:
+            self._stop = other._stop * times // over
+        if other._room is not None or not block.is_endless():
+            self._room = other.capacity() * times // over
+        self._move(other._cursor * times // over)
 
     # Checked access.
 
@@ -169,7 +170,7 @@ class Pointer(OwnType):
 
     def _index(self, offset: int = 0, count: int = 1) -> int:
         """Where in the block `count` elements start, `offset` after the position."""
-        first, capacity = self._position + offset, self._bound(self._live())
+        first, capacity = self._cursor + offset, self._bound(self._live())
         if first < 0 or first + count > capacity:
             wanted = first if first < 0 else first + count - 1
             raise IndexError(
@@ -183,14 +184,14 @@ class Pointer(OwnType):
     def _bound(self, block: Block) -> int:
         """The capacity; where that is not known, more than any index."""
         allocated = self._allocated(block)
-        return allocated if self._capacity is None else min(self._capacity, allocated)
+        return allocated if self._room is None else min(self._room, allocated)
 
     def _cell(self) -> Any:
         return self._block.cells[self._index()]
 
     def _span(self) -> range:
         """The block's elements from the position to the limit."""
-        count = max(self.limit() - self._position, 0)
+        count = max(self.limit() - self._cursor, 0)
         first = self._index(0, count)
         return range(first, first + count)
 
@@ -230,7 +231,7 @@ class Pointer(OwnType):
     def position(self, position: int | None = None) -> int | Self:
         """The current element. With an argument, moves there and returns this pointer."""
         if position is None:
-            return self._position
+            return self._cursor
         self._move(self._within("position", position, self._bound(self._live())))
         return self
 
@@ -241,10 +242,10 @@ class Pointer(OwnType):
     def limit(self, limit: int | None = None) -> int | Self:
         """Where operations on many elements stop."""
         if limit is None:
-            if self._limit is None or not self._block.is_alive():
+            if self._stop is None or not self._block.is_alive():
                 return self.capacity()
-            return min(self._limit, self._bound(self._block))
-        self._limit = self._within("limit", limit, self._bound(self._live()))
+            return min(self._stop, self._bound(self._block))
+        self._stop = self._within("limit", limit, self._bound(self._live()))
         return self
 
     @overload
@@ -255,9 +256,9 @@ class Pointer(OwnType):
         """The number of elements, or 0 if only C knows it. It cannot be widened past the allocation."""
         block = self._block
         if capacity is None:
-            is_known = block.is_alive() and not (self._capacity is None and block.is_endless())
+            is_known = block.is_alive() and not (self._room is None and block.is_endless())
             return self._bound(block) if is_known else 0
-        self._capacity = self._limit = self._within("capacity", capacity, self._allocated(self._live()))
+        self._room = self._stop = self._within("capacity", capacity, self._allocated(self._live()))
         return self
 
     def _within(self, name: str, value: object, bound: int) -> int:
@@ -300,9 +301,9 @@ class Pointer(OwnType):
             bounds = f"{-self._start} to {self._allocated(block)}"
             raise IndexError(f"{type(self).__name__}: the offset must be from {bounds}, got {offset}")
         self._start += offset
-        self._limit = None if self._limit is None else max(self._limit - offset, 0)
-        self._capacity = None if self._capacity is None else max(self._capacity - offset, 0)
-        self._move(self._position)
+        self._stop = None if self._stop is None else max(self._stop - offset, 0)
+        self._room = None if self._room is None else max(self._room - offset, 0)
+        self._move(self._cursor)
         return self
 
     def put(self, p: Any) -> Self:
@@ -359,7 +360,7 @@ class Pointer(OwnType):
             return self.isNull()
         if not isinstance(obj, Pointer) or not (isinstance(obj, type(self)) or isinstance(self, type(obj))):
             return False
-        return self.address() == obj.address() and self._position == obj._position
+        return self.address() == obj.address() and self._cursor == obj._cursor
 
     def hashCode(self) -> int:
         return (self.address() + 2**31) % 2**32 - 2**31
@@ -412,7 +413,7 @@ class Pointer(OwnType):
         return hash(self._block.address + self._start * self._block.stride)
 
     def __repr__(self) -> str:
-        if self._position < self.capacity():
+        if self._cursor < self.capacity():
             return self._show()
         return self._locate()
 
@@ -420,7 +421,7 @@ class Pointer(OwnType):
         return self._locate()
 
     def _locate(self) -> str:
-        place = f"position={self._position},limit={self.limit()},capacity={self.capacity()}"
+        place = f"position={self._cursor},limit={self.limit()},capacity={self.capacity()}"
         return f"{type(self).__name__}[address={self.address():#x},{place}]"
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -429,7 +430,7 @@ class Pointer(OwnType):
             return _null, (type(self),)
         cells = self._live().cells
         plain = [cells[self._start + index] for index in range(self.capacity())]
-        return _restore, (type(self), self._block.kind, plain, self._position)
+        return _restore, (type(self), self._block.kind, plain, self._cursor)
 
 
 def _null(cls: type[P]) -> P:

@@ -101,7 +101,7 @@ class Primitive(Pointer, Generic[T]):
     def get(self, i: Any = 0) -> Any:
         """The element `i` after the position. Given a list or an array, fills it instead."""
         if isinstance(i, bytearray) and self._element is BYTE:
-            i[:] = self.getPointer().limit(self._position + len(i))._bytes()[: len(i)]
+            i[:] = self.getPointer().limit(self._cursor + len(i))._bytes()[: len(i)]
             return self
         if isinstance(i, list) or is_numpy(i, "ndarray"):
             first = self._index(0, len(i))
@@ -128,11 +128,11 @@ class Primitive(Pointer, Generic[T]):
         return self._bytes().cast(code)
 
     def __len__(self) -> int:
-        if self._limit is None and self._capacity is None and self._block.is_endless():
+        if self._stop is None and self._room is None and self._block.is_endless():
             raise TypeError(
                 f"only C knows the length of this {type(self).__name__}: state it with capacity(n)"
             )
-        return max(self.limit() - self._position, 0)
+        return max(self.limit() - self._cursor, 0)
 
     def __bool__(self) -> bool:
         return self._block.is_alive() and (self._block.is_endless() or len(self) > 0)
@@ -229,8 +229,8 @@ class BytePointer(Primitive[int]):
     def putString(self, s: str) -> Self:
         """Writes `s` at the position, and a zero if there is room, and moves the limit to its end."""
         data = _signed(convert(STRING, s, "putString: s").encode())
-        self._write(data + [0] * (self._position + len(data) < self._bound(self._live())))
-        return self.limit(self._position + len(data))
+        self._write(data + [0] * (self._cursor + len(data) < self._bound(self._live())))
+        return self.limit(self._cursor + len(data))
 
     def __str__(self) -> str:
         return self._locate() if self.isNull() else self.getString()

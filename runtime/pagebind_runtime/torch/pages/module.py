@@ -118,7 +118,7 @@ class Module(Core, Configured, Pointer):
 
     def _move(self, position: int) -> None:
         self._leave_parents()
-        self._position = position
+        self._cursor = position
         index, cells = self._start + position, self._block.cells
         self.__dict__ = cells[index] if index < len(cells) else {}
 

@@ -1,0 +1,1 @@
+"""The `cffi` back end: JavaCPP's presets of C libraries, compiled against the installed headers."""

@@ -1,0 +1,56 @@
+"""Compiles the glue and cffi's modules into one library, so that a static library is linked in only once."""
+
+from __future__ import annotations
+
+import compileall
+import contextlib
+import io
+import sys
+from pathlib import Path
+
+import cffi
+
+from pagebind.backends.cffi.installed.compiler import Compiler
+from pagebind.backends.cffi.installed.installation import Installation
+from pagebind.build.extensions import compile_all, python_flags
+from pagebind.build.toolchain import Source, Toolchain
+
+LIBRARY = "_calls.abi3.so"
+# These functions only hand their arguments on. More would double the time of a build for nothing.
+_FLAGS = ("-O1", "-w")
+
+
+def build_library(folder: Path, package: str, installation: Installation) -> None:
+    toolchain = Toolchain.find()
+    glue = folder / "_c" / "glue.c"
+    # The library's headers never meet Python's, with whose macros they might clash.
+    sources = [
+        Source(
+            glue.name,
+            glue.read_text("utf-8"),
+            (*_FLAGS, *installation.compile_flags),
+            (),
+            installation.fingerprint,
+        )
+    ]
+    sources += (_cffi_module(header, package) for header in sorted(glue.parent.glob("*.h")))
+    compiler = Compiler(toolchain, folder)
+    run = compiler.link(
+        ["-shared", *compile_all(sources, toolchain), *installation.link_flags], folder / LIBRARY
+    )
+    if run.returncode:
+        raise compiler.failure(run)
+    compileall.compile_dir(folder, quiet=1)
+
+
+def _cffi_module(header: Path, package: str) -> Source:
+    declarations = header.read_text("utf-8")
+    ffi, text = cffi.FFI(), io.StringIO()
+    ffi.cdef(declarations)
+    ffi.set_source(
+        f"{package}._{header.stem}",
+        f"#pragma GCC visibility push(hidden)\n{declarations}#pragma GCC visibility pop",
+    )
+    with contextlib.redirect_stdout(io.StringIO()):
+        ffi.emit_c_code(text)  # type: ignore[arg-type]
+    return Source(f"{header.stem}.c", text.getvalue(), _FLAGS, python_flags(), sys.version)

@@ -1,0 +1,71 @@
+"""The names in preprocessed headers. Asking the compiler about a name that it lacks is slow."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+_MARKER = re.compile(r'^# \d+ "(.*)"(.*)$', re.MULTILINE)
+_DIRECTIVE = re.compile(r"^#(define|undef) (\w+)(\(?)(.*)$", re.MULTILINE)
+_GUARD = re.compile(r"\s*#define (\w+) *1?$", re.MULTILINE)
+_IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
+_TAG = re.compile(r"\b(struct|union|enum)\s+(?:__attribute__\s*\(\(.*?\)\)+\s*)*([A-Za-z_]\w*)")
+
+
+@dataclass
+class Names:
+    homes: dict[str, str] = field(default_factory=dict)
+    """Each identifier, with the first file that has it."""
+    declared: set[str] = field(default_factory=set)
+    """The identifiers outside the definitions of macros."""
+    object_macros: dict[str, str] = field(default_factory=dict)
+    function_macros: set[str] = field(default_factory=set)
+    tags: dict[str, str] = field(default_factory=dict)
+    """`struct`, `union` or `enum`, by tag."""
+    guards: set[str] = field(default_factory=set)
+    """The macros that headers define first of all, and so may be their include guards."""
+
+    @classmethod
+    def read(cls, preprocessed: str) -> Names:
+        """From the output of `-E -dD`."""
+        names = cls()
+        _, *parts = _MARKER.split(preprocessed)
+        is_at_top = False
+        for file, flags, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+            is_at_top = "1" in flags or (is_at_top and "2" not in flags)
+            if is_at_top and (guard := _GUARD.match(text)):
+                names.guards.add(guard[1])
+            is_at_top = is_at_top and not text.strip()
+            names._add(file, text)
+        return names
+
+    def _add(self, file: str, text: str) -> None:
+        for directive, name, parenthesis, body in _DIRECTIVE.findall(text):
+            self.object_macros.pop(name, None)
+            self.function_macros.discard(name)
+            if directive == "define":
+                self.homes.setdefault(name, file)
+                if parenthesis:
+                    self.function_macros.add(name)
+                else:
+                    self.object_macros[name] = body.strip()
+        code = _DIRECTIVE.sub("", text)
+        self.tags |= {tag: word for word, tag in _TAG.findall(code)}
+        for name in set(_IDENTIFIER.findall(code)) - self.declared:
+            self.declared.add(name)
+            self.homes.setdefault(name, file)
+
+    def is_expression(self, name: str) -> bool:
+        """Whether it may be one. A macro that leaves a bracket open would spoil the rest of a probe."""
+        if (body := self.object_macros.get(name)) is None:
+            return name in self.declared
+        code = re.sub(r""""(?:\\.|[^"])*"|'(?:\\.|[^'])*'""", "0", body)
+        return bool(code) and all(code.count(left) == code.count(right) for left, right in ("()", "{}"))
+
+    def type_spelling(self, text: str) -> str:
+        """A type of C++, where tags need no keyword, as C spells it."""
+
+        def tagged(match: re.Match[str]) -> str:
+            return f"{self.tags[match[2]]} {match[2]}" if not match[1] and match[2] in self.tags else match[0]
+
+        return re.sub(r"\b((?:struct|union|enum)\s+)?(\w+)", tagged, text)

@@ -1,0 +1,1 @@
+"""Turns a binding into the files of a package."""

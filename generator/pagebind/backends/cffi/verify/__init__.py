@@ -1,0 +1,1 @@
+"""`verify --against specs` for the package of a C library."""

@@ -1,0 +1,2 @@
+#include <string>
+namespace shapes { std::string name(); }
