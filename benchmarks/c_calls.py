@@ -7,6 +7,7 @@ Exits 1 if a call takes more than twice the time of its peer.
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import subprocess
 import sys
@@ -44,7 +45,8 @@ def build_by_hand(folder: Path) -> None:
     ffi, source = cffi.FFI(), folder / "by_hand.c"
     ffi.cdef(_DECLARATIONS)
     ffi.set_source("by_hand", "#include <lz4.h>")
-    ffi.emit_c_code(str(source))
+    with contextlib.redirect_stdout(None):
+        ffi.emit_c_code(str(source))
     command = [*Toolchain.find().command, "-O2", "-shared", "-fPIC", *python_flags(), str(source), "-llz4"]
     subprocess.run([*command, "-o", folder / "by_hand.abi3.so"], check=True)
 

@@ -40,6 +40,7 @@ class Block:
         "shared",
         "storage",
         "stride",
+        "vouched",
     )
 
     def __init__(
@@ -66,6 +67,7 @@ class Block:
         self.references = 0
         self.held: dict[object, Any] | None = None  # the memory that addresses stored in it refer to
         self.shared: list[weakref.ref[Any]] = []  # the pointers to it that a parent module holds
+        self.vouched: weakref.ref[Any] | None = None
 
     @classmethod
     def of_objects(cls, cells: list[Any], kind: type) -> Block:
@@ -102,8 +104,15 @@ class Block:
             owner.close()
         return owner.closed
 
+    def vouch_for(self, handle: Any) -> None:
+        """Lets one handle go to C without a check, until this closes or vouches for another."""
+        if self.vouched is not None and (previous := self.vouched()) is not None:
+            previous._checked = 0
+        self.vouched = None if handle is None else weakref.ref(handle)
+
     def close(self) -> None:
         if self.parent is None:
+            self.vouch_for(None)
             for reference in self.shared:
                 if (module := reference()) is not None:
                     module._leave_parents()

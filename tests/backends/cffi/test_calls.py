@@ -168,9 +168,11 @@ def test_a_null_closed_or_foreign_pointer_raises(sh):
     with pytest.raises(RuntimeError, match="sh_kept: context: this sh_context is a null pointer"):
         sh.sh_kept(sh.sh_context())
     with sh.sh_node() as node:
-        assert sh.sh_list_sum(node) == 0
-    with pytest.raises(RuntimeError, match="was closed"):
-        sh.sh_list_sum(node)
+        aliases = (node, sh.sh_node(node))
+        assert [sh.sh_list_sum(each) for each in aliases] == [0, 0]
+    for each in aliases:
+        with pytest.raises(RuntimeError, match="was closed"):
+            sh.sh_list_sum(each)
     with pytest.raises(TypeError, match="expected a sh_node, got sh_point"):
         sh.sh_list_sum(sh.sh_point())
     with pytest.raises(IndexError):

@@ -48,7 +48,7 @@ def _cffi_module(header: Path, package: str) -> Source:
     ffi, text = cffi.FFI(), io.StringIO()
     ffi.cdef(declarations)
     ffi.set_source(
-        f"{package}._{header.stem}",
+        f"{package}.{header.stem}",
         f"#pragma GCC visibility push(hidden)\n{declarations}#pragma GCC visibility pop",
     )
     with contextlib.redirect_stdout(io.StringIO()):

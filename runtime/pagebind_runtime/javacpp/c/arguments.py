@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 from ..overloads import describe
 from ..scalars import is_integer, is_numpy
 from .buffers import buffer
-from .foreign import ffi
+from .foreign import Foreign, ffi
 from .handles import Handle, checked_location
 
 E = TypeVar("E", bound=IntEnum)
@@ -25,8 +25,6 @@ class Enum(IntEnum):
 
 def handle(value: Any, cls: type[Handle], where: str) -> int:
     """The address for a pointer to a struct."""
-    if type(value) is cls and (address := value._checked) and not value._block.closed:
-        return address
     return 0 if value is None else by_value(value, cls, where)
 
 
@@ -35,7 +33,11 @@ def by_value(value: Any, cls: type[Handle], where: str) -> int:
     if not isinstance(value, cls):
         raise TypeError(f"{where}: expected a {cls.__name__}, got {describe(value)}")
     address = checked_location(value, where, cls._stride())
-    if value._block.parent is None:  # a part is closed along with its parent, unawares
+    block = value._block
+    if isinstance(block, Foreign):
+        value._checked = address
+    elif block.parent is None:  # a part is closed along with its parent, unawares
+        block.vouch_for(value)
         value._checked = address
     return address
 

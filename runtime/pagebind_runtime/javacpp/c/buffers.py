@@ -8,6 +8,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+import _cffi_backend
+
 from ..overloads import describe
 from ..pointer import Pointer
 from ..primitives import Primitive
@@ -55,21 +57,22 @@ def buffer(element: str, *, writes: bool, takes_text: bool = False) -> Converter
     accepted = {element, _ALSO.get(element, element)}
     is_bytes = element in ("void", "int8")
     takes_bytes, takes_text = is_bytes and not writes, is_bytes and (takes_text or not writes)
-    from_buffer, null = ffi.from_buffer, ffi.NULL
+    from_buffer, null = (
+        _cffi_backend.from_buffer,
+        ffi.NULL,
+    )  # `ffi.from_buffer` without its parsing of keywords
     known_dtype: object = object()  # asking NumPy for a buffer's format costs as much as the call
 
     def convert(value: Any, where: str) -> Any:
         cls = type(value)
-        if cls is bytes and takes_bytes:
-            return value
-        if value is None:
-            return null
         if (cls is bytearray and is_bytes) or getattr(value, "dtype", None) is known_dtype:
             try:
                 return from_buffer(array_type, value, writes)
             except (TypeError, ValueError, BufferError):
                 pass  # `convert_other` names the cause
-        return convert_other(value, where)
+        if value is None:
+            return null
+        return value if cls is bytes and takes_bytes else convert_other(value, where)
 
     def convert_other(value: Any, where: str) -> Any:
         nonlocal known_dtype
@@ -109,7 +112,7 @@ def encoded(value: str | os.PathLike[Any], where: str) -> bytes:
 
 
 def _copy_of(items: Any, element: str, writes: bool, where: str) -> Any:
-    if writes and not isinstance(items, list):
+    if writes and type(items) is not list:
         raise TypeError(f"{where}: C may write to it, and this {type(items).__name__} is read-only")
     signed, unsigned = _C_TYPES[element]
     try:
@@ -123,7 +126,7 @@ def _copy_of(items: Any, element: str, writes: bool, where: str) -> Any:
 
 def copy_back(value: object, converted: Any) -> None:
     """A list gets what C wrote to its copy, as a Java array does."""
-    if isinstance(value, list):
+    if type(value) is list:
         is_long_double = ffi.typeof(converted).item.cname == "long double"
         value[:] = map(float, converted) if is_long_double else converted
 

@@ -50,7 +50,7 @@ class Handle(Pointer):
     _is_raw = _is_untyped = True
     _size: ClassVar[int] = 0  # where the headers define the struct
 
-    _checked: int  # where it points, once `arguments.handle` has found that to be in range; else 0
+    _checked: int  # where it points, once that was found to be in range, or else 0. Generated calls read it.
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         self = super().__new__(cls)

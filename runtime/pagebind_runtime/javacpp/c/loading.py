@@ -48,26 +48,22 @@ def exports(
 
 
 @cache
-def _functions(package: str, part: str) -> Any:
-    functions = ModuleType(part)  # Python finds a name faster in a module than in cffi's `lib`
-    named = vars(_extension(package, part).lib).items()
-    vars(functions).update({name.removeprefix(_PREFIX): function for name, function in named})
-    return functions
-
-
-def functions(module: str, part: str) -> Any:
-    """The functions of one part of the library, for a module in the package's `_functions`."""
-    return _functions(module.rsplit(".", 2)[0], part)
+def functions(subpackage: str, part: str) -> Any:
+    """The functions of one part of the library, in a module, where Python finds them faster than in cffi's `lib`."""
+    module = ModuleType(part)
+    named = vars(_extension(subpackage.rpartition(".")[0], part).lib).items()
+    vars(module).update({name.removeprefix(_PREFIX): function for name, function in named})
+    return module
 
 
 def shapes(module: str) -> Any:
     """The FFI that knows the structs which function pointers pass by value, for the package's `_types`."""
-    return _extension(module.rpartition(".")[0], "shapes").ffi
+    return _extension(module.rpartition(".")[0], "_shapes").ffi
 
 
 def _extension(package: str, part: str) -> ModuleType:
     """One library holds all of a package's extension modules."""
-    name, path = f"{package}._{part}", os.path.join(sys.modules[package].__path__[0], _LIBRARY)
+    name, path = f"{package}.{part}", os.path.join(sys.modules[package].__path__[0], _LIBRARY)
     if not os.path.exists(path):
         raise ImportError(f"{package} is not built: run `pagebind generate` without --no-build")
     loader = ExtensionFileLoader(name, path)

@@ -28,6 +28,7 @@ _IN_ANNOTATIONS = (
     "int",
     "str",
 )
+_IN_BODIES = ("bytes", "list", "type")
 _MODULES = ("_calls", "_constants", "_functions", "_types", "annotations", "require_abi")
 
 
@@ -46,7 +47,7 @@ class Scope:
 
 
 def package_scope() -> Scope:
-    return Scope((*RUNTIME_CLASSES, *_IN_ANNOTATIONS, *_MODULES))
+    return Scope((*RUNTIME_CLASSES, *_IN_ANNOTATIONS, *_IN_BODIES, *_MODULES))
 
 
 def parameter_scope() -> Scope:

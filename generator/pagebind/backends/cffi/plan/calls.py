@@ -70,7 +70,11 @@ def converter_name(passing: Passing) -> str:
 def wrapper(function: Function, doc: str) -> Wrapper:
     signature, result = function.signature, function.signature.result
     names = {param.name for param in signature.params}
-    steps = [_Step(function.name, param, _unused(f"_{param.name}", names)) for param in signature.params]
+    has_shortcuts = names.isdisjoint(("bytes", "list", "type"))
+    steps = [
+        _Step(function.name, param, _unused(f"_{param.name}", names), has_shortcuts)
+        for param in signature.params
+    ]
     params = [f"{param.name}: {taken(param.passing)}" for param in signature.params]
     arguments = [step.argument for step in steps]
     sources = [step.source for step in steps if step.source]
@@ -110,6 +114,8 @@ class _Step:
     function: str
     param: Parameter
     local: str
+    has_shortcuts: bool
+    """The commonest arguments skip a call of the runtime, unless a parameter hides a builtin that this takes."""
 
     @property
     def _where(self) -> str:
@@ -119,7 +125,9 @@ class _Step:
     def before(self) -> str:
         name, passing = self.param.name, self.param.passing
         if passing.form == "data":
-            return f"{self.local} = {converter_name(passing)}({name}, {self._where})"
+            takes_bytes = self.has_shortcuts and passing.element in ("int8", "void") and not passing.writes
+            shortcut = f"{name} if type({name}) is bytes else " * takes_bytes
+            return f"{self.local} = {shortcut}{converter_name(passing)}({name}, {self._where})"
         if passing.form == "refs":
             return f"{self.local} = _c.pointers({name}, {class_of(passing.cls)}, {self._where})"
         return ""
@@ -134,7 +142,8 @@ class _Step:
             case "refs":
                 return f"_c.array_address({self.local}, {self._where})"
             case "ref":
-                return f"_c.handle{checked}"
+                known = f"(type({name}) is {class_of(passing.cls)} and {name}._checked) or "
+                return f"{known * self.has_shortcuts}_c.handle{checked}"
             case "value":
                 return f"_c.by_value{checked}"
             case "function":
@@ -163,7 +172,8 @@ class _Step:
             others = [each for each in sources if each != self.local]
             return f"_c.fill({', '.join([self.param.name, self.local, *others])})"
         takes_list = passing.form == "data" and passing.writes and passing.element != "void"
-        return f"_c.copy_back({self.param.name}, {self.local})" if takes_list else ""
+        guard = f"if type({self.param.name}) is list: " * self.has_shortcuts
+        return f"{guard}_c.copy_back({self.param.name}, {self.local})" if takes_list else ""
 
 
 def _keeping(function: Function, steps: list[_Step]) -> list[str]:

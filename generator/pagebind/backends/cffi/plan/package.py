@@ -53,7 +53,9 @@ class Package:
         yield from self._c()
         constants = {name: _literal(value) for name, value in self._literals.items()} | self._enumerators
         yield _file("_constants.py", "constants.py", constants=constants, noqa=_noqa(E741=constants))
-        yield _file("_functions/__init__.py", "subpackage.py")
+        yield _file(
+            "_functions/__init__.py", "subpackage.py", parts=sorted({each.part for each in self._modules})
+        )
         yield from map(self._functions, self._modules)
         yield _file("REPORT.md", "REPORT.md", is_selection=self._is_selection, **report.report(self._binding))
 
@@ -121,7 +123,7 @@ class Package:
         )
         if shapes:
             declarations = [f"typedef {shape_declaration(record)} {name}" for record, name in shapes.items()]
-            yield _file("_c/shapes.h", "part.h", declarations=declarations)
+            yield _file("_c/_shapes.h", "part.h", declarations=declarations)
 
     def _c(self) -> Iterator[PlannedFile]:
         parts: dict[str, list[str]] = {}
@@ -172,7 +174,7 @@ def _modules(binding: Binding) -> Iterator[_Module]:
     computed = [each.value for each in binding.constants if isinstance(each.value, Function)]
     bound: list[Function | Variable] = [*binding.functions, *binding.variables, *computed]
     headers = dict.fromkeys(each.header for each in bound)
-    scope, part, size = Scope(("__init__",)), 0, 0
+    scope, part, size = Scope(("annotations",)), 0, 0
     for header in headers:
         functions, getters = (
             tuple(each for each in group if each.header == header) for group in (binding.functions, computed)
@@ -183,7 +185,12 @@ def _modules(binding: Binding) -> Iterator[_Module]:
         size += len(functions) + len(variables) + len(getters)
         path = Path(header)
         yield _Module(
-            scope.claim(path.stem.lower()), path.name, f"part_{part}", functions, variables, getters
+            scope.claim(path.stem.lower().strip("_") or "header"),
+            path.name,
+            f"_part_{part}",
+            functions,
+            variables,
+            getters,
         )
 
 
