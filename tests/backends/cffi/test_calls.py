@@ -17,6 +17,10 @@ def test_constants_have_the_compilers_values(sh):
     assert (0.5, math.inf, 'sha"pes\n', None) == (sh.SH_HALF, sh.SH_INFINITY, sh.SH_NAME, sh.NULL)
 
 
+def test_a_macro_within_a_struct_and_a_call_of_a_macro(sh):
+    assert (sh.sh_grid.SH_ROWS, sh.SH_ROWS, sh.SH_BAD_VERSION()) == (2, 2, -3)
+
+
 def test_a_constant_that_calls_a_function_is_worked_out_when_it_is_read(sh):
     sh.sh_counter(10)
     assert (sh.SH_TICKET, sh.SH_TICKET, sh.sh_counter()) == (11, 12, 12)

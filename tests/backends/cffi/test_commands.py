@@ -8,7 +8,9 @@ import sys
 import pytest
 from ruff import find_ruff_bin
 
+from pagebind.build.toolchain import Toolchain
 from support.c_library import SHAPES, pagebind, write_pages
+from support.releases import page, write
 
 LINKS = 'link={"shapes@.1", "shapes_absent"}'
 HEADERS = 'include={"<shapes.h>", "shapes_cpp.h", "shapes_absent.h"}'
@@ -40,7 +42,7 @@ def python(script, folder):
 
 def test_it_picks_the_back_end_and_warns_of_what_is_not_there(generated):
     _, result = generated
-    assert "43 functions, 3 variables, 13 constants, 15 classes, on the cffi back end" in result.stdout
+    assert "44 functions, 3 variables, 14 constants, 15 classes, on the cffi back end" in result.stdout
     assert [line.rpartition(": ")[2] for line in result.stderr.splitlines()] == [
         "the header shapes_cpp.h is C++, and left out",
         "the header shapes_absent.h is not installed, and left out",
@@ -204,9 +206,30 @@ def test_pkg_config_is_asked(generate, installed, tmp_path, name, flags):
     assert "1 function," in result.stdout, result.output
 
 
-def test_a_define_that_hides_a_header_is_dropped(generate):
-    result = generate("--no-build", "--only", "sh_add", edits=[('"SH_EXTRA 41"', '"SHAPES_H"')])
-    assert "1 function," in result.stdout, result.output
+def test_a_define_that_makes_a_header_cpp_is_dropped(generate):
+    edits = [('"SH_EXTRA 41"', '{"SH_USE_CPP", "SH_EXTRA 41"}')]
+    result = generate("--no-build", "--only", "SH_FROM_DEFINE", edits=edits)
+    assert "1 constant," in result.stdout, result.output
+
+
+def test_a_c_library_may_have_a_namespace_on_its_pages(installed, tmp_path):
+    heading = '@Platform(include="shapes.h", link="shapes") public class small'
+    members = ("Methods", '@Namespace("sh") public static int sh_add(int a, int b)')
+    write(tmp_path / "pages", [page(heading, *members, package="demo.small")])
+    command = ("generate", "--pages", tmp_path / "pages", "--out", tmp_path, "--no-build")
+    assert "1 function," in pagebind(*command, env=installed).stdout
+    assert "in a C++ namespace, and cannot be bound as C" in pagebind(*command).stderr
+
+
+def test_a_library_that_lacks_a_symbol_is_refused(generate, tmp_path):
+    (tmp_path / "needy.c").write_text("extern int sh_nowhere; int *sh_needy = &sh_nowhere;")
+    library = tmp_path / "libneedy.so"
+    subprocess.run(
+        [*Toolchain.find().command, "-shared", "-fPIC", tmp_path / "needy.c", "-o", library], check=True
+    )
+    result = generate("--only", "sh_add", "--link", library)
+    assert (result.exit_code, "undefined symbol: sh_nowhere" in result.stderr) == (2, True)
+    assert not (tmp_path / "out/shapes").exists()
 
 
 @pytest.mark.skipif(not shutil.which("clang"), reason="needs clang")

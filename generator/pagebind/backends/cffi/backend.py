@@ -28,8 +28,7 @@ from pagebind.model.diagnostics import InputError, Position
 from pagebind.model.plan import Plan
 from pagebind.project.inputs import Inputs
 
-# Many C libraries come with a C++ wrapper that has more methods than they have functions.
-_MOST_CPP = 0.8
+_CPP = "they are the presets of a C++ library, and cffi binds only C"
 
 
 def _absolute_files(is_file_name: Callable[[str], bool]) -> Callable[..., tuple[str, ...]]:
@@ -69,19 +68,20 @@ class OverCffi:
     imports: Sequence[str] = ("_cffi_backend", "cffi")
 
     def misfit(self, inputs: Inputs) -> str | None:
-        cpp = "they are the presets of a C++ library, and cffi binds only C"
         if inputs.library.profile.namespaces:
-            return cpp
-        if not any(map(is_of_javacpp, inputs.given.samples())):
+            return _CPP
+        is_asked_for = inputs.backend == self.name
+        if not any(map(is_of_javacpp, inputs.given.all() if is_asked_for else inputs.given.samples())):
             return "they are not JavaCPP presets"
-        return cpp if Preset(inputs.given.all()).cpp_share() > _MOST_CPP else None
+        preset = Preset(inputs.given.all())
+        return _CPP if preset.is_cpp() and not preset.as_c() else None
 
     def plan(self, inputs: Inputs, package: str) -> Plan:
         if inputs.specs:
             raise InputError.at(
                 Position("--specs"), "a C library has no semantics; give all pages in --pages"
             )
-        binding = _bound(inputs)
+        _, binding = _bound(inputs)
         files = Package(binding, page_docs=inputs.page_docs, is_selection=bool(inputs.only)).files()
         return _Plan(
             package,
@@ -97,9 +97,8 @@ class OverCffi:
         build_library(folder, plan.package, plan.installation)
 
     def verify(self, inputs: Inputs, trial: Trial) -> bool:
-        preset = Preset(inputs.given.all())
+        preset, binding = _bound(inputs)
         selection = select(preset, inputs.only)
-        binding = _bound(inputs)
         # The classes that the selected members need are checked too.
         pages = {
             cls.qualified_name: cls for cls in (*selection.classes, *(each.page for each in binding.classes))
@@ -112,8 +111,20 @@ class OverCffi:
         return agrees_with_specs(trial.package, preset, binding, checked)
 
 
-def _bound(inputs: Inputs) -> Binding:
+def _bound(inputs: Inputs) -> tuple[Preset, Binding]:
     preset, place = Preset(inputs.given.all()), Position(", ".join(map(str, inputs.pages)))
+    if not (plain := preset.is_cpp() and preset.as_c()):
+        return preset, _bind(preset, inputs, place)
+    try:
+        return plain, _bind(plain, inputs, place)
+    except InputError as error:
+        cause = error.diagnostics[0].message
+        raise InputError.at(
+            place, f"they are in a C++ namespace, and cannot be bound as C: {cause}"
+        ) from None
+
+
+def _bind(preset: Preset, inputs: Inputs, place: Position) -> Binding:
     selection = select(preset, inputs.only)
     settings = settings_of(preset.configurations)
     headers, links = (
@@ -129,6 +140,7 @@ def _bound(inputs: Inputs) -> Binding:
     if not any(report.counts(binding).values()) or (lacking and not binding.functions and not inputs.only):
         first = next(iter([*lacking, *binding.omissions]), None)
         cause = f"{first.name} is left out since {first.reason}" if first else "they declare nothing of C"
+        cause += "".join(f"; {each.message}" for each in report.warnings(binding) if not inputs.only)
         what = "no function" if report.summary(binding) else "nothing"
         raise InputError.at(Position("--only") if inputs.only else place, f"{what} can be bound: {cause}")
     return binding

@@ -5,6 +5,7 @@ from __future__ import annotations
 import compileall
 import contextlib
 import io
+import subprocess
 import sys
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from pagebind.backends.cffi.installed.compiler import Compiler
 from pagebind.backends.cffi.installed.installation import Installation
 from pagebind.build.extensions import compile_all, python_flags
 from pagebind.build.toolchain import Source, Toolchain
+from pagebind.model.diagnostics import InputError, Position
 
 LIBRARY = "_calls.abi3.so"
 # These functions only hand their arguments on. More would double the time of a build for nothing.
@@ -40,7 +42,17 @@ def build_library(folder: Path, package: str, installation: Installation) -> Non
     )
     if run.returncode:
         raise compiler.failure(run)
+    _check_that_it_loads(folder / LIBRARY)
     compileall.compile_dir(folder, quiet=1)
+
+
+def _check_that_it_loads(library: Path) -> None:
+    """The linker lets a library need symbols that none of the others has."""
+    command = [sys.executable, "-I", "-c", "import ctypes, sys; ctypes.CDLL(sys.argv[1])", str(library)]
+    run = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if run.returncode:
+        cause = run.stderr.strip().rpartition("\n")[2].removeprefix("OSError: ") or f"status {run.returncode}"
+        raise InputError.at(Position("--link"), f"the library does not load, and may need another: {cause}")
 
 
 def _cffi_module(header: Path, package: str) -> Source:

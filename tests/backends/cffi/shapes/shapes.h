@@ -13,6 +13,10 @@
 #define SH_TICKET (sh_next_ticket())
 #define SH_ORIGIN ((sh_point){0, 0})
 #define SH_EMPTY
+#define SH_ERROR(code) (-(code))
+#ifdef SH_USE_CPP
+#include <complex>
+#endif
 #define SH_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define SH_X_OF(p) ((p)->x)
 #define SH_CLEAR(p) do { (p)->x = (p)->y = 0; } while (0)
@@ -29,7 +33,8 @@ struct sh_flags { unsigned ready : 1; int level : 4; sh_color color : 3; unsigne
 struct __attribute__((packed)) sh_packed { char tag; long long count; };
 typedef struct { int length; short items[]; } sh_run;
 typedef struct {
-    float cells[2][3];
+#define SH_ROWS 2
+    float cells[SH_ROWS][3];
     sh_point corners[2];
     char label[8];
     struct { int id; double weight; } slots[3];

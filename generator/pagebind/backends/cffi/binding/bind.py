@@ -81,9 +81,7 @@ def _sort_of(member: Member) -> Sort:
     """As far as the page tells."""
     if member.field:
         return "constant"
-    has_getter = any(each.annotation("MemberGetter") for each in member.methods)
-    has_setter = any(each.params and each.params[-1].name == "setter" for each in member.methods)
-    return "variable" if has_getter or has_setter else "function"
+    return "variable" if member.has_accessors else "function"
 
 
 class _Binder:
@@ -98,7 +96,7 @@ class _Binder:
         if not answered:
             raise UnboundError(self._why_not(member, questions))
         question, ctype = answered[0], self._survey.types[answered[0]]
-        header = self._survey.installation.names.homes[member.c_name]
+        header = self._survey.installation.names.homes[member.c_name.partition("(")[0]]
         if member.field:
             return Constant(name, member, self._value(name, member, header, ctype))
         # A loader of functions keeps each in a variable, and its page shows the function.

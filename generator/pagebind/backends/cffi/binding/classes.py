@@ -139,6 +139,8 @@ class Classes:
         self._need([base])
         scope, fields = struct_scope(bool(numbers)), []
         for member in members_of(page):
+            if member.field and self._preset.role(page) == "struct":
+                continue  # it is bound as a constant
             try:
                 if is_opaque or known.ctype is None:
                     raise UnboundError("the installed headers do not define the struct")

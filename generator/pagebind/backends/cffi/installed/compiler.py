@@ -54,12 +54,12 @@ class Compiler:
     def sift(self, prelude: str, lines: Mapping[K, str], output: Path, *flags: str) -> dict[K, str]:
         """Compiles those of `lines` that compile into `output`, and gives the error of each other one."""
         errors: dict[K, str] = {}
+        prelude += '#pragma GCC diagnostic error "-Wimplicit-function-declaration"\n'
         first = prelude.count("\n") + 1
-        strict = ("-Werror=implicit-function-declaration", "-Wno-deprecated-declarations")
         while True:
             keys = [key for key in lines if key not in errors]
             text = prelude + "".join(f"{lines[key]}\n" for key in keys)
-            run = self.compile(text, *strict, *flags, "-c", "-o", output)
+            run = self.compile(text, "-Wno-deprecated-declarations", *flags, "-c", "-o", output)
             if not run.returncode:
                 return errors
             blamed = {

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-_MARKER = re.compile(r'^# \d+ "(.*)"(.*)$', re.MULTILINE)
+_MARKER = re.compile(r'^# \d+ "(.*)".*$', re.MULTILINE)
 _DIRECTIVE = re.compile(r"^#(define|undef) (\w+)(\(?)(.*)$", re.MULTILINE)
-_GUARD = re.compile(r"\s*#define (\w+) *1?$", re.MULTILINE)
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
+_MACRO_CALL = re.compile(r"(\w+)\([\w, ]*\)", re.ASCII)  # a page may name `ERROR(EINVAL)`
 _TAG = re.compile(r"\b(struct|union|enum)\s+(?:__attribute__\s*\(\(.*?\)\)+\s*)*([A-Za-z_]\w*)")
 
 
@@ -22,20 +22,13 @@ class Names:
     function_macros: set[str] = field(default_factory=set)
     tags: dict[str, str] = field(default_factory=dict)
     """`struct`, `union` or `enum`, by tag."""
-    guards: set[str] = field(default_factory=set)
-    """The macros that headers define first of all, and so may be their include guards."""
 
     @classmethod
     def read(cls, preprocessed: str) -> Names:
         """From the output of `-E -dD`."""
         names = cls()
         _, *parts = _MARKER.split(preprocessed)
-        is_at_top = False
-        for file, flags, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-            is_at_top = "1" in flags or (is_at_top and "2" not in flags)
-            if is_at_top and (guard := _GUARD.match(text)):
-                names.guards.add(guard[1])
-            is_at_top = is_at_top and not text.strip()
+        for file, text in zip(parts[::2], parts[1::2], strict=True):
             names._add(file, text)
         return names
 
@@ -57,6 +50,8 @@ class Names:
 
     def is_expression(self, name: str) -> bool:
         """Whether it may be one. A macro that leaves a bracket open would spoil the rest of a probe."""
+        if call := _MACRO_CALL.fullmatch(name):
+            return call[1] in self.function_macros
         if (body := self.object_macros.get(name)) is None:
             return name in self.declared
         code = re.sub(r""""(?:\\.|[^"])*"|'(?:\\.|[^'])*'""", "0", body)

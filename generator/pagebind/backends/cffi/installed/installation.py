@@ -82,7 +82,7 @@ def find_installation(
         raise InputError.at(place, "the pages list no header for this system; give --header")
     compile_flags, search_flags = _flags(settings, packages)
     compiler = replace(compiler, flags=compile_flags)
-    defines, headers, skipped = _defines_and_headers(compiler, settings)
+    defines, headers, skipped = _usable_headers(compiler, settings)
     libraries, absent = _usable_libraries(compiler, search_flags, settings.links)
     if not headers and any(each.reason == "C++" for each in skipped):
         raise InputError.at(place, "the library's headers are C++, and only C is bound")
@@ -186,20 +186,31 @@ def _first_error(
     return line - first, error
 
 
-def _usable_headers(
-    compiler: Compiler, defines: Sequence[str], listed: Sequence[Listed]
-) -> tuple[list[str], list[Skipped]]:
-    headers = {each.text: each for each in listed}
+def _usable_headers(compiler: Compiler, settings: Settings) -> tuple[list[str], list[str], list[Skipped]]:
+    """The defines and the headers that compile together, and the headers that do not."""
+    defines = [each.text for each in settings.defines]
+    headers = {each.text: each for each in settings.headers}
     order = list(headers)
     skipped: dict[str, Skipped] = {}
     postponed: set[str] = set()
+    incurable: set[str] = set()
     while failure := _first_error(compiler, defines, order):
         index, error = failure
-        if re.search(r"'(bool|true|false)'", error) and "stdbool.h" not in order[:index]:
+        reason = _header_fault(order[index], error)
+        if re.search(r"'(bool|true|false)'", error) and "stdbool.h" not in order[: index + 1]:
             order.insert(index, "stdbool.h")  # C++ has these without it
             continue
+        if reason != "not installed" and error not in incurable:
+            # A define may choose C++'s types, or hide a header to put that of another preset in its place.
+            fewer = ([each for each in defines if each != dropped] for dropped in defines)
+            cure = next(
+                (each for each in fewer if not _first_error(compiler, each, order[: index + 1])), None
+            )
+            if cure is not None:
+                defines = cure
+                continue
+            incurable.add(error)
         name = order.pop(index)
-        reason = _header_fault(name, error)
         if reason == "not valid C here" and name not in postponed and index < len(order):
             postponed.add(name)  # it may need one that is listed later
             order.append(name)
@@ -207,7 +218,7 @@ def _usable_headers(
             skipped[name] = Skipped("header", headers[name], reason, error)
         else:
             raise InputError.at(Position(name), error)
-    return (order if headers.keys() & order else []), list(skipped.values())
+    return defines, (order if headers.keys() & order else []), list(skipped.values())
 
 
 def _header_fault(name: str, error: str) -> str:
@@ -217,24 +228,6 @@ def _header_fault(name: str, error: str) -> str:
     # Only C++'s own headers have no suffix.
     is_cpp = "." not in missing[1] if missing else _CPP_ERROR.search(error)
     return "C++" if is_cpp or name.endswith((".hpp", ".hh", ".hxx")) else "not valid C here"
-
-
-def _defines_and_headers(
-    compiler: Compiler, settings: Settings
-) -> tuple[list[str], list[str], list[Skipped]]:
-    """A preset defines a header's guard to put that of another preset in its place. Here the header is needed."""
-    stated = [each.text for each in settings.defines]
-    present = "".join(
-        f"#if __has_include(<{each.text}>)\n#include <{each.text}>\n#endif\n" for each in settings.headers
-    )
-    guards = Names.read(compiler.compile(present, "-E", "-dD").stdout).guards if stated else set()
-    defines = [each for each in stated if each not in guards]
-    headers, skipped = _usable_headers(compiler, defines, settings.headers)
-    if defines != stated and skipped:
-        other_headers, other_skipped = _usable_headers(compiler, stated, settings.headers)
-        if len(other_skipped) < len(skipped):
-            return stated, other_headers, other_skipped
-    return defines, headers, skipped
 
 
 def _usable_libraries(

@@ -95,15 +95,15 @@ class Survey:
         """The values of those that are numbers or strings known at compile time."""
         asked = {name: ctype for name in names if (ctype := self.types.get(Question("value", name)))}
         forms = {name: form for name, ctype in asked.items() if (form := _literal_form(ctype))}
+        symbols = {name: f"pagebind_{number}" for number, name in enumerate(forms)}
         lines = {
-            name: f"const {form[0].replace('@', f'pagebind_{name}')} = {name};"
-            for name, form in forms.items()
+            name: f"const {form[0].replace('@', symbols[name])} = {name};" for name, form in forms.items()
         }
         compiled = self._compiler.folder / "literals.o"
         errors = self._compiler.sift(self.installation.prelude, lines, compiled)
         data = elf.constants(compiled)
         return {
-            name: struct.unpack(code, data[f"pagebind_{name}"])[0] if code else data[f"pagebind_{name}"][:-1]
+            name: struct.unpack(code, data[symbols[name]])[0] if code else data[symbols[name]][:-1]
             for name, (_, code) in forms.items()
             if name not in errors
         }

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeVar
 
 from pagebind.backends.cffi.pages.settings import platforms_of
 from pagebind.model.declarations import Annotated, Class, Declaration, Field, Method, Type
 
+D = TypeVar("D", Class, Method)
 Role = Literal["global", "struct", "opaque", "callback", "enum", "c++", "java"]
 
 NUMBER_POINTERS = tuple(
@@ -31,6 +32,8 @@ NUMBER_POINTERS = tuple(
 _POINTERS = ("Pointer", "PointerPointer", *NUMBER_POINTERS)
 _JAVACPP = "org.bytedeco.javacpp"
 _CPP_MARKS = ("Adapter", "SharedPtr", "StdString", "StdVector", "StdWString", "UniquePtr", "Virtual")
+# Many C libraries come with a C++ wrapper that has more methods than they have functions.
+_MOST_CPP = 0.8
 # JavaCPP overrides these in every class, for the sake of their return types.
 _OVERRIDES = ("position(long)", "getPointer(long)")
 
@@ -49,6 +52,14 @@ class Member:
     @property
     def declaration(self) -> Declaration:
         return self.field or self.methods[0]
+
+    @property
+    def has_accessors(self) -> bool:
+        """Whether it is marked as a field or a variable. One that is not may still be one."""
+        return any(
+            each.annotation("MemberGetter") or (each.params and each.params[-1].name == "setter")
+            for each in self.methods
+        )
 
     @property
     def is_cpp(self) -> bool:
@@ -89,7 +100,9 @@ class Preset:
             for each in members_of(cls)
             if each.declaration.static and each.name not in names
         ]
-        return list({(member.name, member.c_name): member for member in (*own, *inherited)}.values())
+        # A macro or an enum within a struct's braces is on that struct's page.
+        inner = [each for cls in self.with_role("struct") for each in members_of(cls) if each.field]
+        return list({(member.name, member.c_name): member for member in (*inner, *own, *inherited)}.values())
 
     def resolve(self, mention: Type | None, user: Class) -> Class | None:
         candidates = (
@@ -119,12 +132,22 @@ class Preset:
         around = self._by_name.get(outer, ())
         return inner if inner and all(self.role(each) in ("global", "java") for each in around) else cls.name
 
-    def cpp_share(self) -> float:
-        """How much of what can be called is C++."""
+    def is_cpp(self) -> bool:
+        """Whether nearly all that can be called is C++."""
         functions = [member for member in self.members if member.methods and not member.field]
         cpp = sum(member.is_cpp for member in functions)
         methods = sum(len(members_of(cls)) or 1 for cls in self.with_role("c++"))
-        return (cpp + methods) / ((len(functions) + methods) or 1)
+        return cpp + methods > _MOST_CPP * (len(functions) + methods)
+
+    def as_c(self) -> Preset | None:
+        """These pages without their namespaces, if nothing else is C++: a C header may open one for C++ alone."""
+        plain = Preset(
+            replace(_unqualified(cls), methods=tuple(map(_unqualified, cls.methods))) for cls in self.classes
+        )
+        members = (member for cls in plain.with_role("struct", "opaque") for member in members_of(cls))
+        has_methods = not all(member.field or member.has_accessors for member in members)
+        has_cpp = plain.with_role("c++") or any(member.is_cpp for member in plain.members)
+        return None if has_methods or has_cpp else plain
 
     def _role_of(self, cls: Class) -> Role:
         root = self.root(cls)
@@ -161,8 +184,7 @@ def is_of_javacpp(cls: Class) -> bool:
         and cls.extends.name in (*_POINTERS, "FunctionPointer")
         and cls.extends.package in (None, _JAVACPP)
     )
-    has_marks = any(each.annotation(mark) for each in cls.methods for mark in ("Cast", "MemberGetter"))
-    return _is_configuration(cls) or bool(properties and properties.get("inherit")) or is_pointer or has_marks
+    return _is_configuration(cls) or bool(properties and properties.get("inherit")) or is_pointer
 
 
 def members_of(cls: Class) -> list[Member]:
@@ -195,6 +217,12 @@ def is_setter(method: Method, owner: Class) -> bool:
     if last.name == "setter" or method.annotation("MemberSetter") or method.returns.name == "void":
         return True
     return method.returns.name == owner.name and not method.static and last.name not in ("i", "j", "k")
+
+
+def _unqualified(declared: D) -> D:
+    return replace(
+        declared, annotations=tuple(each for each in declared.annotations if each.name != "Namespace")
+    )
 
 
 def _by_c_name(name: str, methods: Sequence[Method]) -> Iterator[tuple[str, list[Method]]]:

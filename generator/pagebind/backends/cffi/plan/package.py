@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from pagebind.backends.cffi.binding.model import Binding, Function, Variable
 from pagebind.backends.cffi.binding.names import RUNTIME_CLASSES, Scope, package_scope
 from pagebind.backends.cffi.plan import report
 from pagebind.backends.cffi.plan.calls import converter_name, glue, wrapper
-from pagebind.backends.cffi.plan.spelling import accessor, buffer_arguments, given, storage_kind
+from pagebind.backends.cffi.plan.spelling import accessor, buffer_arguments, given, literal, storage_kind
 from pagebind.backends.cffi.plan.types import callback_class, shape_declaration, shapes_of, struct_classes
 from pagebind.model.declarations import Declaration
 from pagebind.model.literals import quote
@@ -51,7 +50,7 @@ class Package:
         yield from self._top_level()
         yield from self._types()
         yield from self._c()
-        constants = {name: _literal(value) for name, value in self._literals.items()} | self._enumerators
+        constants = {name: literal(value) for name, value in self._literals.items()} | self._enumerators
         yield _file("_constants.py", "constants.py", constants=constants, noqa=_noqa(E741=constants))
         yield _file(
             "_functions/__init__.py", "subpackage.py", parts=sorted({each.part for each in self._modules})
@@ -196,12 +195,6 @@ def _modules(binding: Binding) -> Iterator[_Module]:
 
 def _file(path: str, template: str, **context: object) -> PlannedFile:
     return PlannedFile(path, f"cffi/{template}.j2", context)
-
-
-def _literal(value: object) -> str:
-    if isinstance(value, str):
-        return quote(value)
-    return f'float("{value}")' if isinstance(value, float) and not math.isfinite(value) else repr(value)
 
 
 def _wrapped(names: Sequence[str]) -> list[str]:

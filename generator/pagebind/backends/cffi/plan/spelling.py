@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 
 from pagebind.backends.cffi.binding.model import Passing, Storage
 from pagebind.backends.cffi.binding.names import RUNTIME_CLASSES
 from pagebind.backends.cffi.installed.ctype import CType, Record
+from pagebind.model.literals import quote
 
 ADDRESS = "uintptr_t"
 _REALS = {4: "float", 8: "double"}
@@ -22,6 +24,12 @@ def number_type(ctype: CType) -> str:
         case "complex":
             return f"{_REALS[ctype.size // 2]} _Complex"
     return _REALS.get(ctype.size, "long double")
+
+
+def literal(value: object) -> str:
+    if isinstance(value, str):
+        return quote(value)
+    return f'float("{value}")' if isinstance(value, float) and not math.isfinite(value) else repr(value)
 
 
 def c_type(passing: Passing) -> str:

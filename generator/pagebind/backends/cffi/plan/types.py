@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from pagebind.backends.cffi.binding.model import Binding, Callback, Struct
+from pagebind.backends.cffi.binding.model import Binding, Callback, Function, Struct
 from pagebind.backends.cffi.installed.ctype import CType, Record
 from pagebind.backends.cffi.plan.spelling import (
     ADDRESS,
@@ -15,6 +15,7 @@ from pagebind.backends.cffi.plan.spelling import (
     class_of,
     given,
     kind,
+    literal,
     number_type,
     storage_kind,
     taken,
@@ -99,6 +100,11 @@ def struct_classes(binding: Binding, describe: Describe) -> list[StructClass]:
     for each in binding.classes:
         outer, _, inner = each.page.qualified_name.rpartition(".")
         nested.setdefault(outer, {})[inner] = each.name
+    constants: dict[str, list[str]] = {}
+    for constant in binding.constants:
+        if not isinstance(constant.value, Function):
+            line = f"{constant.name}: Final = {literal(constant.value)}"
+            constants.setdefault(constant.member.owner.qualified_name, []).append(line)
     defined = {each.name for each in binding.classes} - structs.keys()
 
     def visit(name: str, within: frozenset[str]) -> Iterator[StructClass]:
@@ -115,6 +121,7 @@ def struct_classes(binding: Binding, describe: Describe) -> list[StructClass]:
             for alias, each in inner.items()
             if each in defined and alias.isidentifier() and alias not in fields
         ]
+        aliases += constants.get(struct.page.qualified_name, ())
         yield _struct_class(struct, structs.get(struct.base), aliases, describe)
 
     return [cls for name in structs for cls in visit(name, frozenset())]

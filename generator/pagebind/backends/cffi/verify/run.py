@@ -135,7 +135,7 @@ class _Checks:
             subject = f"{name}.{member.name}"
             if member.name in fields:
                 yield "fields", subject, partial(self._field, struct, member.name)
-            else:
+            elif not member.field:
                 yield "left out", subject, partial(self._reported, subject)
 
     def _field(self, struct: Struct, name: str) -> Iterator[str]:
