@@ -98,6 +98,20 @@ def test_a_buffer_that_does_not_fit_is_refused(sh, values, error, cause):
         sh.sh_scale(values, 2, 2)
 
 
+def test_each_buffer_in_a_list_of_pointers_is_checked(sh):
+    rows = np.ones((2, 2))
+    sh.sh_fill_rows(list(rows), 2)
+    assert rows.tolist() == [[0, 1], [1, 1]]
+    for row in (np.ones(2, np.float32), np.frombuffer(bytes(8)), [1.0], "text", sh.IntPointer(2)):
+        with pytest.raises(TypeError, match="sh_fill_rows: rows: "):
+            sh.sh_fill_rows([row], 1)
+
+
+def test_names_that_python_would_mangle_and_a_field_that_is_a_macro(sh):
+    outer = sh.sh_outer().__inner(sh.__sh_inner().deep(4))
+    assert outer.shallow() == outer.__inner().deep() == 4
+
+
 def test_strings(sh, tmp_path):
     assert sh.sh_length("é") == sh.sh_length(b"ab") == sh.sh_length(sh.BytePointer("ab")) == 2
     assert sh.sh_length(tmp_path) == len(str(tmp_path))

@@ -42,7 +42,7 @@ def python(script, folder):
 
 def test_it_picks_the_back_end_and_warns_of_what_is_not_there(generated):
     _, result = generated
-    assert "44 functions, 3 variables, 14 constants, 15 classes, on the cffi back end" in result.stdout
+    assert "45 functions, 3 variables, 14 constants, 17 classes, on the cffi back end" in result.stdout
     assert [line.rpartition(": ")[2] for line in result.stderr.splitlines()] == [
         "the header shapes_cpp.h is C++, and left out",
         "the header shapes_absent.h is not installed, and left out",
@@ -134,7 +134,7 @@ def changed_header(folder, *old_and_new):
 
 def test_verify_agrees(generated, installed):
     result = pagebind("verify", "--package", "shapes", env=installed)
-    assert (result.exit_code, re.search(r"fields +(\d+)", result.stdout)[1]) == (0, "32"), result.output
+    assert (result.exit_code, re.search(r"fields +(\d+)", result.stdout)[1]) == (0, "35"), result.output
 
 
 def test_verify_finds_each_change_of_the_headers(generated, installed, tmp_path):

@@ -12,7 +12,7 @@ from ..pointer import Pointer
 from ..primitives import BytePointer
 from ..scalars import LONG, is_integer
 from ..scope import OPEN
-from .buffers import buffer, encoded
+from .buffers import Converter, buffer, encoded
 from .foreign import Foreign, address_of, ffi, held_in, hold, hold_all, pointer, root_of
 from .handles import Handle, checked_location, location
 
@@ -82,20 +82,20 @@ class PointerPointer(Handle):
         raw, address = allocate_bytes((check_size(size, None) + 1) * WORD)
         self._point(self._over(raw[:-WORD], address))
 
-    def _own(self, items: Sequence[Any], where: str) -> Self:
+    def _own(self, items: Sequence[Any], where: str, to_c: Converter = _ANY_MEMORY) -> Self:
         self._allocate(len(items))
         for i, item in enumerate(items):
-            self._set(i, item, where)
+            self._set(i, item, where, to_c)
         return self
 
     def _place(self, i: int) -> int:
         return self._index(convert(LONG, i, "PointerPointer: i")) * WORD + self._block.address
 
-    def _set(self, i: int, item: Any, where: str) -> None:
+    def _set(self, i: int, item: Any, where: str, to_c: Converter = _ANY_MEMORY) -> None:
         if isinstance(item, (str, os.PathLike)):
             converted = ffi.new("char[]", encoded(item, where))  # `getopt` and its like write to theirs
         else:
-            converted = _ANY_MEMORY(item, where)
+            converted = to_c(item, where)
         store(self._block, self._place(i), *pinned(converted, item))
 
     @overload
@@ -125,15 +125,28 @@ class PointerPointer(Handle):
     putString = put
 
 
-def pointers(value: Any, cls: type[Pointer], where: str) -> PointerPointer | None:
-    """An argument for `T **`: an array of pointers as it is, or else a new one with `value` or its items."""
+def pointers(
+    value: Any, where: str, cls: type[Pointer], element: str = "", writes: bool = False
+) -> PointerPointer | None:
+    """An argument for `T **`: an array of pointers as it is, or else a new one with `value` or its items.
+
+    An item is a `cls`. Where `T` is a number or `void`, it may be a buffer of `element` too.
+    """
     if value is None or isinstance(value, PointerPointer):
         return value
     if isinstance(value, (list, tuple)):
         for item in value:
-            if isinstance(item, Pointer) and not isinstance(item, cls):
+            if isinstance(item, (str, os.PathLike)):
+                fits = element in ("int8", "void")
+            else:  # what C wrote to the copy of a list would be lost
+                fits = (
+                    item is None
+                    or isinstance(item, cls)
+                    or bool(element and not (writes and isinstance(item, list)))
+                )
+            if not fits:
                 raise TypeError(f"{where}: expected items of {cls.__name__}, got {describe(item)}")
-        return PointerPointer._at(NULL)._own(value, where)
+        return PointerPointer._at(NULL)._own(value, where, buffer(element or "void", writes=writes))
     if not isinstance(value, cls):
         raise TypeError(
             f"{where}: expected a {cls.__name__} to fill in or a PointerPointer, got {describe(value)}"

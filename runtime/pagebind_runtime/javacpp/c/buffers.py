@@ -6,6 +6,7 @@ import os
 import struct
 import sys
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import _cffi_backend
@@ -47,6 +48,7 @@ def _element_of(view: memoryview) -> str:
     return f"int{8 * view.itemsize}" if element.startswith("int") else element
 
 
+@cache
 def buffer(element: str, *, writes: bool, takes_text: bool = False) -> Converter:
     """The converter for parameters that point to `element`. Its result pins the memory while it lives.
 

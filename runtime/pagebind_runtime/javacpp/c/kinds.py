@@ -150,18 +150,18 @@ class Ref(_Address):
 
 
 class Refs(_Address):
-    """A pointer to pointers to `item`."""
+    """A pointer to pointers to `item`. See `addresses.pointers`."""
 
-    def __init__(self, item: type[Pointer]) -> None:
+    def __init__(self, item: type[Pointer], element: str = "", writes: bool = False) -> None:
         super().__init__(PointerPointer)
-        self.item = item
+        self.convert = partial(pointers, cls=item, element=element, writes=writes)
 
     def stored(self, value: Any, where: str) -> tuple[int, object]:
-        array = pointers(value, self.item, where)
+        array = self.convert(value, where)
         return array_address(array, where), array
 
     def to_c(self, value: Any, where: str) -> tuple[int, object]:
-        array = pointers(value, self.item, where)
+        array = self.convert(value, where)
         return array_address(array, where), Afterwards(partial(fill, value, array))
 
 

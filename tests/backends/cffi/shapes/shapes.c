@@ -32,6 +32,7 @@ long double sh_halve(long double x) { return x / 2; }
 double sh_sum(const double *values, size_t count) { return count ? *values + sh_sum(values + 1, count - 1) : 0; }
 void sh_scale(float *values, size_t count, float by) { while (count--) values[count] *= by; }
 void sh_divide(int a, int b, int *quotient, int *remainder) { *quotient = a / b, *remainder = a % b; }
+void sh_fill_rows(double **rows, int count) { while (count--) *rows[count] = count; }
 size_t sh_length(const char *text) { return strlen(text); }
 const char *sh_greeting(void) { return "h\xc3\xa9llo"; }
 size_t sh_total_length(const char **texts) { return *texts ? strlen(*texts) + sh_total_length(texts + 1) : 0; }

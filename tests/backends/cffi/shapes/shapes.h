@@ -47,6 +47,9 @@ typedef struct sh_node { int value; struct sh_node *next; struct sh_node **child
 typedef struct { int (*apply)(int x, void *data); void *data; } sh_ops;
 typedef struct sh_context_s sh_context;
 typedef void *sh_token;
+struct __sh_inner { int deep; };
+typedef struct { struct __sh_inner __inner; } sh_outer;
+#define shallow __inner.deep
 struct sh_stat { int size; };
 typedef double (*sh_measure)(sh_point p);
 typedef void (*sh_listener)(const char *message, sh_color color);
@@ -68,6 +71,7 @@ long double sh_halve(long double x);
 double sh_sum(const double *values, size_t count);
 void sh_scale(float *values, size_t count, float by);
 void sh_divide(int a, int b, int *quotient, int *remainder);
+void sh_fill_rows(double **rows, int count);
 size_t sh_length(const char *text);
 const char *sh_greeting(void);
 size_t sh_total_length(const char **texts);

@@ -118,7 +118,7 @@ class _Binder:
             return self._survey.failures[questions[0]]
         names = self._survey.installation.names
         if member.c_name in names.function_macros:
-            return "it is a macro, and the page's types for it have no spelling in C"
+            return "it is a macro that cannot be called with the page's types"
         return "it is a macro with no value" if member.c_name in names.object_macros else ABSENT
 
     def _is_accessor(self, member: Member) -> bool:

@@ -30,9 +30,10 @@ JAVA = "it is written in Java"
 class Classes:
     def __init__(self, preset: Preset, survey: Survey, literals: Mapping[str, object], scope: Scope) -> None:
         self._preset, self._literals = preset, literals
+        self._names = survey.installation.names
         self._known: dict[str, Known] = {}
         for page in preset.with_role("struct", "opaque", "callback", "enum"):
-            question = type_question(page, survey.installation.names)
+            question = type_question(page, self._names)
             ctype = survey.types.get(question) if question else None
             # An opaque class needs nothing of the headers, which may know it by another name.
             is_there = self._values(page) if page.form == "enum" else ctype or preset.role(page) != "struct"
@@ -146,7 +147,9 @@ class Classes:
                     raise UnboundError("the installed headers do not define the struct")
                 if member.field or member.declaration.static:
                     raise UnboundError(JAVA)
-                found, storage = field_storage(known.ctype, member, self.passings)
+                found, storage = field_storage(
+                    known.ctype, self._names.member_path(member.c_name), member, self.passings
+                )
             except UnboundError as error:
                 self.omissions.append(
                     Omission("field", f"{self._preset.short_name(page)}.{member.name}", str(error))

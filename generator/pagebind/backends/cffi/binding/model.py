@@ -31,7 +31,7 @@ class Passing:
     cls: str = ""
     """The class of what Python gets; for `refs`, that of an item. A number has `bool`, an enum or none."""
     element: str = ""
-    """What `data` points to, such as `float64`."""
+    """What `data` points to, or each item of `refs`, such as `float64`."""
     writes: bool = False
     is_text: bool = False
     """The pages have a `String` for it."""

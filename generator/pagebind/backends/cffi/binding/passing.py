@@ -116,7 +116,9 @@ class Passings:
             is_untyped = mentions.names == {"Pointer"} and target.inner.kind != "void"
             if not is_untyped:
                 pointed = Mentions(mentions.names - {"PointerPointer", "String"}, mentions.classes)
-                return Passing("refs", ctype, self.class_pointing_to(target.inner, pointed))
+                item = self._pointer(target, pointed)
+                cls = "PointerPointer" if item.form == "refs" else item.cls
+                return Passing("refs", ctype, cls, item.element, item.writes)
         elif known := self._struct(target, mentions):
             return Passing("ref", ctype, known.name, writes=not target.const)
         element = _element_of(ctype.inner)

@@ -40,7 +40,7 @@ def member_questions(member: Member, preset: Preset, names: Names) -> list[Quest
     questions = [Question("address", name)] * names.is_expression(name)
     takes_nothing = not all(each.params for each in member.methods)
     questions += [Question("value", name)] * (takes_nothing and names.is_expression(name))
-    if name in names.function_macros or name in names.object_macros:
+    if names.is_callable_macro(name):
         expansions = (_expansion(member, each, preset, names) for each in member.methods)
         questions += list(filter(None, expansions))[:1]
     return questions

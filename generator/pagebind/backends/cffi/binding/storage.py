@@ -29,9 +29,11 @@ def storage_of(ctype: CType, member: Member, passings: Passings) -> Storage:
     return Storage(passing, writable, indexed=passings.of(ctype.inner, mentions))
 
 
-def field_storage(struct: CType, member: Member, passings: Passings) -> tuple[RecordMember, Storage]:
-    """The field that `member` names, with its offset from the start of `struct`."""
-    path, brackets, within_item = member.c_name.partition("[]")
+def field_storage(
+    struct: CType, c_name: str, member: Member, passings: Passings
+) -> tuple[RecordMember, Storage]:
+    """The field `c_name`, with its offset from the start of `struct`."""
+    path, brackets, within_item = c_name.partition("[]")
     found = _locate(struct, path)
     if brackets:
         if len(found.type.lengths) != 1:
@@ -41,7 +43,7 @@ def field_storage(struct: CType, member: Member, passings: Passings) -> tuple[Re
             raise UnboundError("it is a bit field or an array, within an array of structs that have no name")
         array = replace(items, target=inner.type, spelling=inner.type.spelling)
         storage = replace(storage_of(array, member, passings), stride=items.inner.size)
-        return RecordMember(member.c_name, array, found.offset + inner.offset), storage
+        return RecordMember(c_name, array, found.offset + inner.offset), storage
     storage = replace(storage_of(found.type, member, passings), bits=found.bits)
     assert struct.record is not None
     if storage.lengths == (1,) and not struct.record.is_union and path == struct.record.members[-1].name:

@@ -171,9 +171,11 @@ class Preset:
         named = {
             name for each in filter(None, stated) for name in each.strings("global") or each.strings("target")
         }
-        if cls.qualified_name in named or (cls.package or "").endswith(".global"):
-            return True
         is_helper = (cls.package or "").endswith(".helper")
+        # `global` may be relative to `target`. The class of the presets often has the same simple name.
+        is_named = cls.qualified_name in named or (cls.name in named and bool(cls.extends) and not is_helper)
+        if is_named or (cls.package or "").endswith(".global"):
+            return True
         return not (named or is_helper) and any(map(_is_configuration, (cls, *self.ancestors(cls))))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from pagebind.backends.cffi.binding.model import Function, Parameter, Passing, Variable
-from pagebind.backends.cffi.plan.spelling import ADDRESS, c_type, class_of, given, taken
+from pagebind.backends.cffi.plan.spelling import ADDRESS, c_type, class_of, given, item_arguments, taken
 
 PREFIX = "pagebind_"
 
@@ -129,7 +129,7 @@ class _Step:
             shortcut = f"{name} if type({name}) is bytes else " * takes_bytes
             return f"{self.local} = {shortcut}{converter_name(passing)}({name}, {self._where})"
         if passing.form == "refs":
-            return f"{self.local} = _c.pointers({name}, {class_of(passing.cls)}, {self._where})"
+            return f"{self.local} = _c.pointers({name}, {self._where}, {class_of(passing.cls)}{item_arguments(passing)})"
         return ""
 
     @property

@@ -12,7 +12,14 @@ from pagebind.backends.cffi.binding.model import Binding, Function, Variable
 from pagebind.backends.cffi.binding.names import RUNTIME_CLASSES, Scope, package_scope
 from pagebind.backends.cffi.plan import report
 from pagebind.backends.cffi.plan.calls import converter_name, glue, wrapper
-from pagebind.backends.cffi.plan.spelling import accessor, buffer_arguments, given, literal, storage_kind
+from pagebind.backends.cffi.plan.spelling import (
+    accessor,
+    buffer_arguments,
+    given,
+    literal,
+    storage_kind,
+    unmangled,
+)
 from pagebind.backends.cffi.plan.types import callback_class, shape_declaration, shapes_of, struct_classes
 from pagebind.model.declarations import Declaration
 from pagebind.model.literals import quote
@@ -117,6 +124,7 @@ class Package:
             enums=[(each, self._describe(f"enum {each.page.name}", each.page)) for each in binding.enums],
             callbacks=callbacks,
             structs=struct_classes(binding, self._describe),
+            aliases={each.name: unmangled(each.name) for each in binding.classes},
             has_shapes=bool(shapes),
             noqa=_noqa(E741=variables, E742=[each.name for each in binding.classes]),
         )

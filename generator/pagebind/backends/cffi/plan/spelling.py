@@ -44,7 +44,12 @@ def c_type(passing: Passing) -> str:
 
 def class_of(name: str) -> str:
     """Through its module, since a parameter or a field often has the name of its type."""
-    return name if name == "bool" else f"_c.{name}" if name in RUNTIME_CLASSES else f"_t.{name}"
+    return name if name == "bool" else f"_c.{name}" if name in RUNTIME_CLASSES else f"_t.{unmangled(name)}"
+
+
+def unmangled(name: str) -> str:
+    """An alias of a class such as `__mpz_struct`, whose own name Python would change within another class."""
+    return f"_Class{name}" if name.startswith("__") else name
 
 
 def given(passing: Passing) -> str:
@@ -104,6 +109,8 @@ def kind(passing: Passing, shapes: Mapping[Record, str] | None = None) -> str:
             return f"_c.String(writes={passing.writes})"
         case "data":
             return f"_c.Data({cls}, {buffer_arguments(passing)})"
+        case "refs":
+            return f"_c.Refs({cls}{item_arguments(passing)})"
         case "value":
             shape = f', "{shapes[passing.ctype.record]}", _shapes' if shapes and passing.ctype.record else ""
             return f"_c.Value({cls}{shape})"
@@ -114,6 +121,11 @@ def buffer_arguments(passing: Passing) -> str:
     return f'"{passing.element}", writes={passing.writes}' + ", takes_text=True" * (
         passing.is_text and passing.writes
     )
+
+
+def item_arguments(passing: Passing) -> str:
+    """What the buffers in a list for `T **` must be."""
+    return f', "{passing.element}", {passing.writes}' if passing.element else ""
 
 
 def storage_kind(storage: Storage) -> str:

@@ -19,6 +19,7 @@ from pagebind.backends.cffi.plan.spelling import (
     number_type,
     storage_kind,
     taken,
+    unmangled,
 )
 from pagebind.model.declarations import Declaration
 from pagebind.model.literals import quote
@@ -117,7 +118,7 @@ def struct_classes(binding: Binding, describe: Describe) -> list[StructClass]:
         defined.add(name)
         fields = {field.name for field in struct.fields}
         aliases = [
-            f"{alias} = {each}"
+            f"{alias} = {unmangled(each)}"
             for alias, each in inner.items()
             if each in defined and alias.isidentifier() and alias not in fields
         ]
