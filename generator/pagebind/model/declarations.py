@@ -97,11 +97,13 @@ class Annotation:
     def get(self, key: str = "value") -> Value | None:
         return next((value for name, value in self.arguments if name == key), None)
 
-    def strings(self, key: str = "value") -> tuple[str, ...]:
-        """The strings of an argument, whether it is absent, one string or an array."""
+    def values(self, key: str = "value") -> tuple[Value, ...]:
+        """The items of an argument, whether it is absent, one value or an array."""
         value = self.get(key)
-        values = value if isinstance(value, tuple) else (value,)
-        return tuple(item for item in values if isinstance(item, str))
+        return () if value is None else value if isinstance(value, tuple) else (value,)
+
+    def strings(self, key: str = "value") -> tuple[str, ...]:
+        return tuple(item for item in self.values(key) if isinstance(item, str))
 
 
 def spell_value(value: Value) -> str:

@@ -221,6 +221,17 @@ def test_a_c_library_may_have_a_namespace_on_its_pages(installed, tmp_path):
     assert "in a C++ namespace, and cannot be bound as C" in pagebind(*command).stderr
 
 
+@pytest.mark.parametrize("base", ["presets", "helper"])
+def test_the_page_of_the_functions_alone_is_of_a_c_library(installed, tmp_path, base):
+    heading = f"import demo.{base}.*\npublic class small extends demo.{base}.small"
+    members = ("Methods", "public static int sh_add(int a, int b)")
+    write(tmp_path / "pages", [page(heading, *members, package="demo.global")])
+    command = ("generate", "--pages", tmp_path / "pages", "--out", tmp_path, "--no-build")
+    assert "the pages list no header for this system; give --header" in pagebind(*command).stderr
+    result = pagebind(*command, "--header", "shapes.h", "--link", "shapes", env=installed)
+    assert "1 function, on the cffi back end" in result.stdout, result.output
+
+
 def test_a_library_that_lacks_a_symbol_is_refused(generate, tmp_path):
     (tmp_path / "needy.c").write_text("extern int sh_nowhere; int *sh_needy = &sh_nowhere;")
     library = tmp_path / "libneedy.so"

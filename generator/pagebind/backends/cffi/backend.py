@@ -17,13 +17,14 @@ from pagebind.backends.cffi.binding.selection import select
 from pagebind.backends.cffi.build import build_library
 from pagebind.backends.cffi.installed.compiler import Compiler
 from pagebind.backends.cffi.installed.installation import Installation, find_installation
-from pagebind.backends.cffi.pages.preset import Preset, is_of_javacpp
+from pagebind.backends.cffi.pages.preset import Preset
 from pagebind.backends.cffi.pages.settings import Listed, settings_of
 from pagebind.backends.cffi.plan import report
 from pagebind.backends.cffi.plan.package import Package
 from pagebind.backends.cffi.verify.run import agrees_with_specs
 from pagebind.backends.protocol import Trial
 from pagebind.build.toolchain import Toolchain
+from pagebind.classify.presets import is_of_preset
 from pagebind.model.diagnostics import InputError, Position
 from pagebind.model.plan import Plan
 from pagebind.project.inputs import Inputs
@@ -71,7 +72,7 @@ class OverCffi:
         if inputs.library.profile.namespaces:
             return _CPP
         is_asked_for = inputs.backend == self.name
-        if not any(map(is_of_javacpp, inputs.given.all() if is_asked_for else inputs.given.samples())):
+        if not any(map(is_of_preset, inputs.given.all() if is_asked_for else inputs.given.samples())):
             return "they are not JavaCPP presets"
         preset = Preset(inputs.given.all())
         return _CPP if preset.is_cpp() and not preset.as_c() else None

@@ -13,12 +13,10 @@ from pagebind.backends.jpype.java.jdk import Jdk
 from pagebind.backends.jpype.plan import plan_package
 from pagebind.backends.jpype.verify.run import agrees_with_specs
 from pagebind.backends.protocol import Trial
-from pagebind.model.declarations import Class
+from pagebind.classify.presets import is_of_preset
 from pagebind.model.diagnostics import InputError, Position
 from pagebind.model.plan import Plan
 from pagebind.project.inputs import Inputs
-
-_JAVACPP = "org.bytedeco.javacpp"
 
 
 class OverJpype:
@@ -35,7 +33,7 @@ class OverJpype:
     imports: Sequence[str] = ("jpype", "typing_extensions")
 
     def misfit(self, inputs: Inputs) -> str | None:
-        is_preset = inputs.library.folder is not None or any(map(_is_of_preset, inputs.given.samples()))
+        is_preset = inputs.library.folder is not None or any(map(is_of_preset, inputs.given.samples()))
         has_jars = "classpath" in inputs.options or inputs.published.coordinates
         if is_preset and not (inputs.backend == self.name and inputs.pages and has_jars):
             return "they are JavaCPP presets, for which a JVM takes both --backend jpype and --classpath"
@@ -55,13 +53,3 @@ class OverJpype:
 
     def verify(self, inputs: Inputs, trial: Trial) -> bool:
         return agrees_with_specs(inputs, trial)
-
-
-def _is_of_preset(cls: Class) -> bool:
-    """JavaCPP's annotation ties each class to a native library, and all derive from its `Pointer`."""
-    properties = cls.annotation("Properties")
-    if properties and any(properties.get(key) for key in ("inherit", "target", "global")):
-        return True
-    return bool(
-        cls.annotation("Platform") and any(base.name == "InfoMapper" for base in cls.interfaces)
-    ) or bool(cls.extends and cls.extends.package == _JAVACPP)

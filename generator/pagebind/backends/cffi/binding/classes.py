@@ -19,7 +19,8 @@ from pagebind.backends.cffi.binding.passing import Known, Passings
 from pagebind.backends.cffi.binding.questions import type_question
 from pagebind.backends.cffi.binding.storage import field_storage
 from pagebind.backends.cffi.installed.survey import Survey
-from pagebind.backends.cffi.pages.preset import NUMBER_POINTERS, Preset, members_of
+from pagebind.backends.cffi.pages.preset import Preset, members_of
+from pagebind.classify.presets import NUMBER_POINTERS
 from pagebind.model.declarations import Class
 
 ABSENT = "the installed headers do not declare it"

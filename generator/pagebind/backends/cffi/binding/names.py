@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from enum import IntEnum
 from importlib import import_module
 
-from pagebind.backends.cffi.pages.preset import NUMBER_POINTERS
+from pagebind.classify.presets import NUMBER_POINTERS
 
 RUNTIME_CLASSES = tuple(
     sorted(("FunctionPointer", "Pointer", "PointerPointer", "PointerScope", *NUMBER_POINTERS))

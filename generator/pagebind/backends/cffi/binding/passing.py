@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pagebind.backends.cffi.binding.model import Parameter, Passing, Signature, UnboundError
 from pagebind.backends.cffi.binding.names import parameter_scope
 from pagebind.backends.cffi.installed.ctype import CType, Record
-from pagebind.backends.cffi.pages.preset import NUMBER_POINTERS, Preset
+from pagebind.backends.cffi.pages.preset import Preset
+from pagebind.classify.presets import NUMBER_POINTERS
 from pagebind.model.declarations import Class, Method, Type
 
 # For each element, the classes that can point to it. The first is taken where the pages have none of them.

@@ -7,30 +7,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeVar
 
-from pagebind.backends.cffi.pages.settings import platforms_of
+from pagebind.classify.presets import POINTERS, is_configuration
 from pagebind.model.declarations import Annotated, Class, Declaration, Field, Method, Type
 
 D = TypeVar("D", Class, Method)
 Role = Literal["global", "struct", "opaque", "callback", "enum", "c++", "java"]
 
-NUMBER_POINTERS = tuple(
-    f"{name}Pointer"
-    for name in (
-        "Bool",
-        "Boolean",
-        "Byte",
-        "Char",
-        "CLong",
-        "Double",
-        "Float",
-        "Int",
-        "Long",
-        "Short",
-        "SizeT",
-    )
-)
-_POINTERS = ("Pointer", "PointerPointer", *NUMBER_POINTERS)
-_JAVACPP = "org.bytedeco.javacpp"
 _CPP_MARKS = ("Adapter", "SharedPtr", "StdString", "StdVector", "StdWString", "UniquePtr", "Virtual")
 # Many C libraries come with a C++ wrapper that has more methods than they have functions.
 _MOST_CPP = 0.8
@@ -73,7 +55,7 @@ class Preset:
         self._by_name: dict[str, list[Class]] = {}
         for cls in self.classes:
             self._by_name.setdefault(cls.name, []).append(cls)
-        self.configurations = tuple(cls for cls in self.classes if _is_configuration(cls))
+        self.configurations = tuple(cls for cls in self.classes if is_configuration(cls))
         """The classes whose `@Platform` says what to compile against."""
         self._roles = {cls.qualified_name: self._role_of(cls) for cls in self.classes}
 
@@ -155,7 +137,7 @@ class Preset:
             return "c++" if _has_namespace(cls) else "enum"
         if root == "FunctionPointer":
             return "c++" if _has_namespace(cls) else "callback"
-        is_pointer = root in _POINTERS or (root and cls.annotation("Properties") and not self._is_global(cls))
+        is_pointer = root in POINTERS or (root and cls.annotation("Properties") and not self._is_global(cls))
         if is_pointer and cls.form == "class":
             if "abstract" in cls.modifiers and not cls.annotation("Name"):
                 return "java"
@@ -176,17 +158,7 @@ class Preset:
         is_named = cls.qualified_name in named or (cls.name in named and bool(cls.extends) and not is_helper)
         if is_named or (cls.package or "").endswith(".global"):
             return True
-        return not (named or is_helper) and any(map(_is_configuration, (cls, *self.ancestors(cls))))
-
-
-def is_of_javacpp(cls: Class) -> bool:
-    properties = cls.annotation("Properties")
-    is_pointer = bool(
-        cls.extends
-        and cls.extends.name in (*_POINTERS, "FunctionPointer")
-        and cls.extends.package in (None, _JAVACPP)
-    )
-    return _is_configuration(cls) or bool(properties and properties.get("inherit")) or is_pointer
+        return not (named or is_helper) and any(map(is_configuration, (cls, *self.ancestors(cls))))
 
 
 def members_of(cls: Class) -> list[Member]:
@@ -240,14 +212,6 @@ def _by_c_name(name: str, methods: Sequence[Method]) -> Iterator[tuple[str, list
 def _stated_name(declared: Annotated) -> str:
     name = declared.annotation("Name")
     return "[]".join(name.strings()) if name else ""
-
-
-def _is_configuration(cls: Class) -> bool:
-    properties = cls.annotation("Properties")
-    has_target = bool(properties and (properties.get("target") or properties.get("global")))
-    return has_target or any(
-        each.get(key) for each in platforms_of(cls) for key in ("include", "cinclude", "link")
-    )
 
 
 def _has_namespace(declared: Annotated) -> bool:

@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from pagebind.model.declarations import Annotation, Class, Type, Value
+from pagebind.classify.presets import platforms_of
+from pagebind.model.declarations import Class, Type
 from pagebind.model.diagnostics import Position
 
 _KEYS = ("define", "cinclude", "include", "exclude", "includepath", "link", "linkpath")
@@ -27,12 +28,6 @@ class Settings:
     links: tuple[Listed, ...]
     include_folders: tuple[str, ...]
     link_folders: tuple[str, ...]
-
-
-def platforms_of(cls: Class) -> list[Annotation]:
-    properties = cls.annotation("Properties")
-    listed = _items(properties.get() if properties else None) or [cls.annotation("Platform")]
-    return [each for each in listed if isinstance(each, Annotation)]
 
 
 def settings_of(presets: Sequence[Class]) -> Settings:
@@ -82,7 +77,7 @@ def _parents_first(presets: Sequence[Class]) -> list[Class]:
         if cls.qualified_name not in seen:
             seen.add(cls.qualified_name)
             properties = cls.annotation("Properties")
-            for parent in _items(properties.get("inherit") if properties else None):
+            for parent in properties.values("inherit") if properties else ():
                 if isinstance(parent, Type) and parent.name in by_name:
                     visit(by_name[parent.name])
             ordered.append(cls)
@@ -90,7 +85,3 @@ def _parents_first(presets: Sequence[Class]) -> list[Class]:
     for cls in presets:
         visit(cls)
     return ordered
-
-
-def _items(value: Value | None) -> list[Value | None]:
-    return [] if value is None else list(value) if isinstance(value, tuple) else [value]
