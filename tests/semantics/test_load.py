@@ -83,6 +83,8 @@ signature = "input: Tensr"
         (DOUBLE.replace("format = 2", ""), 1, "must start with `format = 2`"),
         (DOUBLE.replace("format = 2", "format = 3"), 1, "format 3 is not known"),
         (DOUBLE.replace('"input * 2"', "input"), 6, "not TOML"),
+        (DOUBLE.replace("doc = ", "doc =\xa0"), 4, "found a NO-BREAK SPACE"),
+        (DOUBLE.replace('"input * 2"', "“input * 2”"), 6, "found a LEFT DOUBLE QUOTATION MARK"),
         (DOUBLE.encode("utf-16"), 0, "not UTF-8"),
         (DOUBLE.replace("input * 2", "import os"), 6, "cannot hold Import"),
         (DOUBLE.replace("input * 2", "input.__class__"), 6, "cannot reach __class__"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import tomllib
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,8 +30,7 @@ def read_document(path: Path, formats: Sequence[int]) -> Document:
     except UnicodeDecodeError:
         raise InputError.at(Position(file), "not UTF-8, which TOML requires") from None
     except tomllib.TOMLDecodeError as error:
-        line = re.search(r"at line (\d+)", str(error))
-        raise InputError.at(Position(file, int(line[1]) if line else 0), f"not TOML: {error}") from None
+        raise _not_toml(file, text, error) from None
     lines = KeyLines(file, text)
     version = tables.pop("format", None)
     if version is None:
@@ -43,3 +43,14 @@ def read_document(path: Path, formats: Sequence[int]) -> Document:
         message = f"format {version} is not known; this pagebind reads format {known}"
         raise InputError.at(lines.position(("format",)), message)
     return Document(version, tables, lines)
+
+
+def _not_toml(file: str, text: str, error: tomllib.TOMLDecodeError) -> InputError:
+    """Text from a web page has spaces and quotes that only look like TOML's, so such a character is named."""
+    place = re.search(r"at line (\d+), column (\d+)", str(error))
+    if not place:
+        return InputError.at(Position(file), f"not TOML: {error}")
+    line, column = map(int, place.groups())
+    found = text.split("\n")[line - 1][column - 1 : column]
+    name = "" if found.isascii() else unicodedata.name(found, "")
+    return InputError.at(Position(file, line), f"not TOML: {error}" + f"; found a {name}" * bool(name))
