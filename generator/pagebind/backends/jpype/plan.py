@@ -18,6 +18,7 @@ from pagebind.backends.jpype.stubs.classes import ClassWriter
 from pagebind.backends.jpype.stubs.namespace import Namespace
 from pagebind.backends.jpype.stubs.protocols import Protocols
 from pagebind.model.plan import Plan, PlannedFile
+from pagebind.model.wording import counted
 from pagebind_runtime import ABI
 
 _COPIED = Path(__file__).with_name("copied")
@@ -37,7 +38,7 @@ def plan_package(catalog: Catalog, package: str, only: Sequence[str]) -> Plan:
         *(PlannedFile(name, source=_COPIED / name) for name in ("_bridge.pyi", "py.typed")),
     )
     jars = filter(Path.is_file, map(Path, catalog.classpath.entries))
-    summary = f"{len(report.bound)} {'class' if len(report.bound) == 1 else 'classes'}"
+    summary = counted(len(report.bound), "class")
     return Plan(package, files, summary, (*catalog.pages.files, *jars), tuple(report.warnings()))
 
 

@@ -10,6 +10,7 @@ from pagebind.backends.jpype.java.members import Members
 from pagebind.backends.jpype.java.selection import NOT_IN_JARS, Selection
 from pagebind.backends.jpype.java.types import source_name
 from pagebind.model.diagnostics import Diagnostic, Position
+from pagebind.model.wording import some_of
 
 
 class Report:
@@ -36,14 +37,10 @@ class Report:
             yield Diagnostic(place, f"{lack}, so the package needs its jars in {self.variable} or CLASSPATH")
             return
         if lacking := self.left_out.get(NOT_IN_JARS):
-            message = (
-                f"the jars lack all or part of {_some(list(lacking))}; are the pages of another version?"
-            )
+            names = some_of(list(lacking), 1)
+            message = f"the jars lack all or part of {names}; are the pages of another version?"
             yield Diagnostic(place, message)
         if self.unknown:
-            message = f"add the jars of {_some(self.unknown)}, or the classes that mention them may not load"
+            names = some_of(self.unknown, 1)
+            message = f"add the jars of {names}, or the classes that mention them may not load"
             yield Diagnostic(place, message)
-
-
-def _some(names: list[str]) -> str:
-    return names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1} more"

@@ -16,6 +16,7 @@ from pagebind.backends.cffi.installed.headers import Names
 from pagebind.backends.cffi.pages.settings import Listed, Settings
 from pagebind.build.cache import digest
 from pagebind.model.diagnostics import Diagnostic, InputError, Position, raise_if_any
+from pagebind.model.wording import some_of
 
 # JavaCPP compiles as C++, where headers find these declared already.
 _STANDARD = ("stddef.h", "stdint.h", "stdio.h", "stdlib.h")
@@ -99,10 +100,6 @@ def find_installation(
         fingerprint=digest(text.replace(str(compiler.folder), "")),
         skipped=(*skipped, *absent),
     )
-
-
-def some_of(names: Sequence[str]) -> str:
-    return ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
 
 
 def _not_installed(skipped: Sequence[Skipped]) -> str:

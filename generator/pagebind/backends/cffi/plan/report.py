@@ -6,10 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from pagebind.backends.cffi.binding.model import Binding
-from pagebind.backends.cffi.installed.installation import Skipped, some_of
+from pagebind.backends.cffi.installed.installation import Skipped
 from pagebind.model.diagnostics import Diagnostic
-
-_PLURALS = {"class": "classes", "library": "libraries"}
+from pagebind.model.wording import counted, plural, some_of
 
 
 def counts(binding: Binding) -> dict[str, int]:
@@ -22,13 +21,9 @@ def counts(binding: Binding) -> dict[str, int]:
     }
 
 
-def plural(noun: str, count: int = 2) -> str:
-    return noun if count == 1 else _PLURALS.get(noun, f"{noun}s")
-
-
 def summary(binding: Binding) -> str:
-    counted = counts(binding).items()
-    return ", ".join(f"{count} {plural(sort, count)}" for sort, count in counted if count and sort != "field")
+    found = counts(binding).items()
+    return ", ".join(counted(count, sort) for sort, count in found if count and sort != "field")
 
 
 def report(binding: Binding) -> dict[str, object]:
