@@ -54,6 +54,23 @@ def test_sources_are_written_without_libtorch_and_say_what_is_left_out(tmp_path,
         importlib.import_module("bound").UnflattenImpl(0, [1])
 
 
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("Hardswish", "only Python PyTorch has Hardswish"),
+        ("Adam", "only torch::nn"),
+        ("Bare", "only the pages'"),
+    ],
+)
+def test_a_selection_that_binds_nothing_is_refused(tmp_path, monkeypatch, name, cause):
+    monkeypatch.setattr(builder, "find_spec", lambda name: None)
+    entry = "doc = '.'\nforward = { signature = 'input: Tensor', body = 'input' }"
+    write(tmp_path / "specs", [("mine.toml", f"format = 2\n[module.Bare]\n{entry}")])
+    result = generate(tmp_path, "--specs", tmp_path / "specs", "--only", name, "--no-build")
+    assert (result.exit_code, result.stderr.count("\n"), (tmp_path / "bound").exists()) == (2, 1, False)
+    assert "nothing can be bound" in result.stderr and cause in result.stderr
+
+
 def test_without_libtorch_the_error_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setattr(builder, "find_spec", lambda name: None)
     for arguments in ((), ("--libtorch", tmp_path)):

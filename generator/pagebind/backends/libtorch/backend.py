@@ -34,7 +34,8 @@ class OverLibtorch:
     def plan(self, inputs: Inputs, package: str) -> Plan:
         specs = Specs(inputs)
         binding, warnings = _fitted(specs.binding(package), inputs)
-        return specs.annotated(replace(plan_libtorch(binding), warnings=tuple(warnings)), binding)
+        plan = plan_libtorch(binding, inputs.only)
+        return specs.annotated(replace(plan, warnings=tuple(warnings)), binding)
 
     def build(self, inputs: Inputs, plan: Plan, folder: Path) -> None:
         build_shim(folder, plan.package, _installed(inputs))
