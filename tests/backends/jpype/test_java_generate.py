@@ -80,6 +80,7 @@ def test_another_package_keeps_its_full_name_even_where_the_library_has_that_nam
     [
         (("public class A",), ("--only", "B"), "the pages have no class B"),
         (("protected class A",), (), "no class can be bound; demo.A: it is not public"),
+        (("public class A$B",), (), "no class can be bound; demo.A.B: Python's syntax cannot spell its name"),
         (("public class A extends A",), (), "demo.A extends itself"),
         (("public class A",), ("--backend", "kernels"), "use --backend jpype"),
         (("public class A",), ("--classpath", "/no/such.jar"), "/no/such.jar: there is no such jar"),
@@ -93,6 +94,22 @@ def test_bad_input_gets_one_line_and_writes_nothing(generate, pages, tmp_path, l
     result = generate("--pages", pages(("demo", *lines)), *flags)
     assert (result.exit_code, result.stderr.count("\n"), (tmp_path / "out").exists()) == (2, 1, False)
     assert message in result.stderr
+
+
+@pytest.mark.parametrize("name", ["A$B", "A$", "$A$B", "A.B$"])
+def test_a_class_with_a_dollar_in_its_name_is_in_the_report(generate, pages, tmp_path, name):
+    folder = pages(("demo", "public class A"), ("demo", f"public class {name}"))
+    assert ": 1 class," in generate("--pages", folder).stdout
+    report = (tmp_path / "out/demo/REPORT.md").read_text()
+    assert "cannot spell its name; use getattr or JClass\n\n- `demo." in report
+    assert "Types that were not found" not in report
+
+
+def test_parameters_get_names_that_python_tells_apart(generate, pages, tmp_path):
+    folder = pages(("demo", "public class A", "Methods", "public void f(int ª, int a, int x², int a$b)"))
+    assert generate("--pages", folder).exit_code == 0
+    stub = (tmp_path / "out/demo/__init__.pyi").read_text()
+    assert "def f(self, a: int, a2: int, x2: int, a_b: int, /)" in stub
 
 
 def test_a_preset_runs_in_a_jvm_only_on_request(generate, pages, tmp_path):

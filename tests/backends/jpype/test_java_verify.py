@@ -77,3 +77,6 @@ def test_a_selection_is_verified_as_far_as_it_goes(library, pagebind, verify, tm
     )
     run = verify(tmp_path)
     assert (run.returncode, run.stdout.split()[:2]) == (0, ["2", "classes"])
+    assert verify(tmp_path, "--only", "Item").stdout.split()[:2] == ["1", "classes"]
+    run = verify(tmp_path, "--only", "Box")
+    assert (run.returncode, run.stderr) == (2, "error: --only: shop was generated without these\n")

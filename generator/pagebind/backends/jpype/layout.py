@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import keyword
 import posixpath
-import re
+import unicodedata
 from collections.abc import Iterable
 
 from pagebind.read import Pages
@@ -37,7 +37,8 @@ class Layout:
 
 def identifier(name: str) -> str:
     """The nearest that Python has to a name of Java's."""
-    name = re.sub(r"\W", "_", name)
+    # Python takes two names with one normal form for the same.
+    name = "".join(c if f"_{c}".isidentifier() else "_" for c in unicodedata.normalize("NFKC", name))
     return f"{name}_" if keyword.iskeyword(name) else name
 
 

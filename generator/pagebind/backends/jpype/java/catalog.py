@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 
 from pagebind.backends.jpype.java.classpath import Classpath
 from pagebind.backends.jpype.java.jdk import Jdk
@@ -53,13 +54,21 @@ class Catalog:
         yield from self._by_simple_name.get(simple, ())
 
     def _look_up(self, name: str) -> tuple[Class | None, Origin]:
-        for cls in self.pages.find(".".join(path_of(name))):
+        for cls in chain.from_iterable(map(self.pages.find, self._on_pages.get(name.rpartition(".")[2], ()))):
             if binary_name(cls.package, cls.name) == name:
                 return cls, "pages"
         if in_jdk := self._jdk.find(name):
             return in_jdk, "jdk"
         in_jar = self.classpath.find(name)
         return in_jar, "jar" if in_jar else "unknown"
+
+    @cached_property
+    def _on_pages(self) -> dict[str, list[str]]:
+        """How the pages spell a binary name: a `$` parts nested classes, or is in a class's own name."""
+        spellings: dict[str, list[str]] = {}
+        for name in self.pages.names():
+            spellings.setdefault(binary_name(None, name), []).append(name)
+        return spellings
 
     @cached_property
     def _by_simple_name(self) -> dict[str, list[str]]:

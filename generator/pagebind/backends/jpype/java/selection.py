@@ -16,7 +16,6 @@ from pagebind.backends.jpype.java.types import (
     JavaClass,
     binary_name,
     outer_of,
-    path_of,
     source_name,
 )
 from pagebind.model import declarations as declared
@@ -92,7 +91,7 @@ class Selection:
         return cls
 
     def _why_hidden(self, name: str, cls: declared.Class) -> str | None:
-        simple, outer = path_of(name)[-1], outer_of(name)
+        simple, outer = cls.name.rpartition(".")[2], outer_of(name)
         # JPype renames members, but not nested classes.
         if python_name(simple) is None or (outer and python_name(simple) != simple):
             return _UNSPELLABLE

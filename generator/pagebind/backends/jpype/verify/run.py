@@ -10,13 +10,14 @@ from pathlib import Path
 
 import click
 
-from pagebind.backends.jpype.java.types import binary_name, package_of, path_of
+from pagebind.backends.jpype.java.types import binary_name, package_of, path_of, source_name
 from pagebind.backends.jpype.layout import Layout, identifier
 from pagebind.backends.jpype.verify import pages, reflection
 from pagebind.backends.jpype.verify.stubs import Stub, Stubs
 from pagebind.backends.protocol import Trial
 from pagebind.model.declarations import Class
 from pagebind.model.diagnostics import InputError, Position
+from pagebind.model.wording import counted
 from pagebind.project.inputs import Inputs
 
 _CONFIRMED = "signatures that reflection confirms"
@@ -25,19 +26,20 @@ _CONFIRMED = "signatures that reflection confirms"
 def agrees_with_specs(inputs: Inputs, trial: Trial) -> bool:
     run = _Run(inputs, trial.package)
     classes = inputs.given.select(trial.only) if trial.only else inputs.given.all()
-    wanted = inputs.given.select(inputs.only) if inputs.only and not trial.only else classes
-    required = {cls.qualified_name for cls in wanted}
+    required = {cls.qualified_name for cls in (inputs.given.select(inputs.only) if inputs.only else classes)}
     differences = [
         f"{cls.qualified_name}: {difference}"
         for cls in classes
         for difference in run.differences(cls, cls.qualified_name in required)
     ]
+    if not (run.counts or differences):
+        raise InputError.at(Position("--only"), f"{trial.package} was generated without these")
     if (causes := [*run.absent, *run.unloadable.values()]) and _CONFIRMED not in run.counts:
         raise InputError.at(Position("--package"), causes[0])  # nothing loads, so the class path is at fault
     unchecked = (f"not checked in the JVM: {reason}" for reason in run.unloadable.values())
     for line in (*unchecked, *differences, *(f"{count:>7}  {what}" for what, count in run.counts.items())):
         click.echo(line)
-    click.echo(f"{len(differences)} {'difference' if len(differences) == 1 else 'differences'}")
+    click.echo(counted(len(differences), "difference"))
     return not differences
 
 
@@ -57,7 +59,8 @@ class _Run:
         """The outermost classes that the jars have and this JVM cannot load, most often for want of another jar."""
 
     def differences(self, cls: Class, is_required: bool) -> Iterator[str]:
-        name, omitted = binary_name(cls.package, cls.name), self._left_out.get(cls.qualified_name)
+        name = binary_name(cls.package, cls.name)
+        omitted = self._left_out.get(source_name(name))
         if stub := self._stubs.find(name):
             self.counts["classes"] += 1
             self.counts["members on their pages"] += len(pages.members_of(cls))
