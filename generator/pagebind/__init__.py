@@ -1,4 +1,4 @@
-"""Reads Javadoc pages and generates a Python package with compiled kernels.
+"""Turns a library's Javadoc into a typed Python package that runs.
 
 The public interface is the `pagebind` command. The modules in this package are internal.
 """

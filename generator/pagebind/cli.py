@@ -48,4 +48,4 @@ class _Subcommands(click.Group):
 @click.group("pagebind", cls=_Subcommands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="pagebind")
 def main() -> None:
-    """Generate a Python package with compiled kernels from Javadoc pages."""
+    """Turn a library's Javadoc into a typed Python package that runs."""
