@@ -69,10 +69,6 @@ class Text:
     def ends_line(self, offset: int) -> bool:
         return bool(_REST_OF_LINE.match(self.content, offset))
 
-    def line_end(self, offset: int) -> int:
-        line = bisect_right(self._line_starts, offset)
-        return self._line_starts[line] - 1 if line < len(self._line_starts) else len(self.content)
-
     def resume(self, start: int, reached: int) -> int:
         """Where to look after a false start. Never parsing the lines between again keeps the time linear."""
         return max(start + 1, self._line_starts[bisect_right(self._line_starts, reached) - 1])
