@@ -121,6 +121,16 @@ def test_its_package_is_replaced_and_the_users_files_are_kept(tmp_path):
     assert kept == ["notes.txt"]
 
 
+def test_verify_says_to_generate_its_package_again(tmp_path):
+    (folder := tmp_path / "mine").mkdir()
+    shutil.copy(RELEASE / "manifest.json", folder)
+    (folder / "__init__.py").write_text("from pagebind_runtime import require_abi\nrequire_abi(1, __name__)")
+    command = [sys.executable, "-m", "pagebind", "verify", "--package", "mine"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (run.returncode, run.stderr.count("\n")) == (2, 1)
+    assert "run `pagebind generate` again" in run.stderr
+
+
 def test_training_resumes_from_its_checkpoint(program):
     checkpoint, model = pl.load(RELEASE / "checkpoint.safetensors"), program["convolutional"]()
     optimizer = optim.Adam(model.parameters())

@@ -52,6 +52,10 @@ def command(against: str, package: str | None, only: tuple[str, ...], seed: int,
             f"a package of the {backend.name} back end is verified against {' or '.join(backend.oracles)}"
         )
         raise InputError.at(Position("--against"), message)
+    try:
+        importlib.import_module(package)
+    except ImportError as error:  # as when another release generated it
+        raise InputError.at(Position("--package"), str(error)) from None
     trial = Trial(package, against, only, seed, case)
     sys.exit(not backend.verify(Inputs.of_package(manifest, locations), trial))
 
