@@ -113,3 +113,9 @@ KERNEL int f(const real *restrict x, /* out, */ int64_t* y,
 def test_a_bad_signature_is_reported_with_its_line(signature, message):
     with pytest.raises(InputError, match=f"f.c:2: {message}"):
         find_kernels(f"\nKERNEL {signature} {{}}", "f.c")
+
+
+def test_flags_that_cannot_be_split_are_named(monkeypatch):
+    monkeypatch.setenv("CFLAGS", "-DNAME='unclosed")
+    with pytest.raises(InputError, match="CFLAGS: cannot be split into words"):
+        Toolchain.find()

@@ -14,6 +14,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from pagebind.model.settings import cache_folder
+
 _UNUSED_SECONDS = 30 * 24 * 3600
 
 
@@ -23,7 +25,7 @@ def digest(*parts: str) -> str:
 
 def cached(name: str, make: Callable[[Path], None]) -> Path:
     """The cached file `name`; if there is none, `make` writes it to the path that it is given."""
-    folder = _folder(os.environ.get("PAGEBIND_CACHE"))
+    folder = _folder(cache_folder())
     path = folder / name
     if not path.exists():
         with open(folder / f"{name}.lock", "w") as lock:
@@ -40,9 +42,8 @@ def cached(name: str, make: Callable[[Path], None]) -> Path:
 
 
 @functools.cache
-def _folder(chosen: str | None) -> Path:
-    base = chosen or os.path.join(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "pagebind")
-    folder = Path(os.path.expanduser(base), "objects-1").absolute()
+def _folder(base: Path) -> Path:
+    folder = base / "objects-1"
     with contextlib.suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
     if not os.access(folder, os.W_OK):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from shutil import which
 
 from pagebind.build.cache import cached, digest
 from pagebind.model.diagnostics import InputError, Position
+from pagebind.model.settings import words_of
 
 ISA_FLAGS = {"avx2": ("-mavx2", "-mfma"), "sse2": (), "neon": ()}
 _ISAS_OF_MACHINE = {
@@ -54,7 +54,7 @@ class Toolchain:
         """The given compiler and extra flags, or else those of `CC` and `CFLAGS`, or else the system's."""
         compiler = compiler or os.environ.get("CC", "").strip()
         compiler = compiler or next(filter(which, ("cc", "gcc", "clang")), "cc")
-        command = tuple(shlex.split(compiler))
+        command = tuple(words_of("CC", compiler))
         try:
             version, target = (
                 subprocess.run([*command, option], capture_output=True, text=True, check=True).stdout.strip()
@@ -65,7 +65,7 @@ class Toolchain:
                 Position(compiler),
                 "no working C compiler: install gcc or clang, or name one in CC",
             ) from None
-        user_flags = shlex.split(os.environ.get("CFLAGS", "") if flags is None else flags)
+        user_flags = words_of("CFLAGS", flags)
         return cls(command, version, target, _isas(compiler, target), tuple(user_flags))
 
     def compile(self, source: Source) -> Path:
@@ -81,7 +81,7 @@ class Toolchain:
         return cached(self._key(*flags, source.headers, source.text) + ".o", make)
 
     def link(self, objects: Sequence[Path], name: str) -> Path:
-        flags = ["-shared", "-pthread", *self.user_flags, *shlex.split(os.environ.get("LDFLAGS", ""))]
+        flags = ["-shared", "-pthread", *self.user_flags, *words_of("LDFLAGS")]
         if "darwin" in self.target:
             flags += ["-undefined", "dynamic_lookup"]
         return cached(

@@ -23,6 +23,7 @@ from jgo.maven import (
 )
 
 from pagebind.model.diagnostics import Diagnostic, InputError, Position
+from pagebind.model.settings import cache_folder
 from pagebind.project.manifest import digest
 from pagebind.read.pages import print_warning
 
@@ -36,7 +37,7 @@ class Maven:
         self._context = _Context(
             resolver=_Resolver(),
             # Two repositories may hold different files under the same coordinates.
-            repo_cache=_cache() / digest("\n".join(repositories).encode()),
+            repo_cache=cache_folder() / "maven-1" / digest("\n".join(repositories).encode()),
             local_repos=[Path(place) for place in repositories if place not in urls],
             remote_repos={str(number): url for number, url in enumerate(urls)} if repositories else None,
             timeout=_TIMEOUT_SECONDS,
@@ -149,8 +150,3 @@ def _faults_of(coordinates: str) -> Iterator[None]:
         raise InputError.at(Position(coordinates), str(error)) from None
     except (ParseError, AssertionError) as error:  # jgo asserts that a POM has what it must
         raise InputError.at(Position(coordinates), f"a POM that it needs is damaged: {error}") from None
-
-
-def _cache() -> Path:
-    default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "pagebind")
-    return Path(os.path.abspath(Path(os.environ.get("PAGEBIND_CACHE") or default, "maven-1").expanduser()))

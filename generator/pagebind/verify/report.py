@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from pagebind.model.wording import counted
 from pagebind.semantics.verification import Difference
 from pagebind.verify.findings import Result
 
@@ -24,15 +25,15 @@ def _verdict(result: Result) -> Iterator[str]:
     if result.faults:
         yield "NOT RUN"
     elif result.failures:
-        yield f"DIFFERS in {_counted(result.failed, 'case')}" if result.failed else "DIFFERS"
+        yield f"DIFFERS in {counted(result.failed, 'case')}" if result.failed else "DIFFERS"
     elif result.cases:
         yield "ok"
     if result.skipped:
-        yield f"{_counted(result.skipped, 'case')} skipped in declared gaps"
+        yield f"{counted(result.skipped, 'case')} skipped in declared gaps"
     if result.inexpressible:
-        yield f"{_counted(result.inexpressible, 'case')} that the pages cannot express"
+        yield f"{counted(result.inexpressible, 'case')} that the pages cannot express"
     if result.declared:
-        yield _counted(len(result.declared), "declared difference")
+        yield counted(len(result.declared), "declared difference")
 
 
 def failures(results: Sequence[Result], package: str, oracle: str, command: str) -> Iterator[str]:
@@ -58,10 +59,6 @@ def stale(differences: Sequence[Difference]) -> Iterator[str]:
 def summary(results: Sequence[Result], oracle: str) -> str:
     differing = [result.name for result in results if result.failures]
     skipped = sum(not result.cases and not result.failures for result in results)
-    counts = f"{_counted(sum(result.cases for result in results), 'case')} of {len(results) - skipped} modules and functions"
+    counts = f"{counted(sum(result.cases for result in results), 'case')} of {len(results) - skipped} modules and functions"
     verdict = f"differences in {', '.join(differing)}" if differing else "no undeclared difference"
     return f"{counts} against {oracle}{f', {skipped} skipped' * bool(skipped)}: {verdict}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

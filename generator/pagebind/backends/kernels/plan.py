@@ -12,6 +12,7 @@ from pagebind.backends.torch_api.pages import bind_pages
 from pagebind.backends.torch_api.parts import Part, files_of
 from pagebind.model.diagnostics import Diagnostic, InputError, raise_if_any
 from pagebind.model.plan import Plan
+from pagebind.model.wording import counted
 
 _BINDERS = (bind_operations, bind_nn, bind_optimizers, bind_pages, bind_wheel)
 
@@ -26,5 +27,5 @@ def plan_kernels(binding: Binding) -> Plan:
         except InputError as error:
             faults += error.diagnostics
     raise_if_any(faults)
-    summary = f"{len(binding.selected.modules)} modules"
+    summary = counted(len(binding.selected.modules), "module")
     return Plan(binding.package, files_of(parts), summary)

@@ -34,7 +34,7 @@ class OverLibtorch:
     def plan(self, inputs: Inputs, package: str) -> Plan:
         specs = Specs(inputs)
         binding, warnings = _fitted(specs.binding(package), inputs)
-        plan = plan_libtorch(binding, inputs.only)
+        plan = plan_libtorch(binding)
         return specs.annotated(replace(plan, warnings=tuple(warnings)), binding)
 
     def build(self, inputs: Inputs, plan: Plan, folder: Path) -> None:

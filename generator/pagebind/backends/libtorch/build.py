@@ -6,7 +6,6 @@ import contextlib
 import io
 import os
 import re
-import shlex
 import subprocess
 import sys
 import tempfile
@@ -24,6 +23,7 @@ from pagebind.build.cache import cached, digest
 from pagebind.build.extensions import python_flags
 from pagebind.build.toolchain import Source, Toolchain
 from pagebind.model.diagnostics import Diagnostic, InputError, Position
+from pagebind.model.settings import words_of
 
 SHIM_EXTENSION = "_libtorch.abi3.so"
 
@@ -83,7 +83,7 @@ class Compiler:
     @classmethod
     def find(cls) -> Compiler:
         name = os.environ.get("CXX", "").strip() or next(filter(which, ("c++", "g++", "clang++")), "c++")
-        command = tuple(shlex.split(name))
+        command = tuple(words_of("CXX", name))
         try:
             version = subprocess.run(
                 [*command, "--version"], capture_output=True, text=True, check=True
@@ -110,7 +110,7 @@ class Compiler:
 def build_shim(folder: Path, package: str, libtorch: Libtorch) -> Path:
     """Compile `folder/_shim` into the extension of the package that will be imported as `package`."""
     compiler, shim = Compiler.find(), folder / "_shim"
-    flags = (*_FLAGS, *shlex.split(os.environ.get("CXXFLAGS", "")))
+    flags = (*_FLAGS, *words_of("CXXFLAGS"))
     includes = [f"-isystem{libtorch.folder / part}" for part in ("include", _API)]
     shared = (*flags, libtorch.identity, *(path.read_text() for path in sorted(shim.glob("*.h"))))
 
@@ -127,7 +127,7 @@ def build_shim(folder: Path, package: str, libtorch: Libtorch) -> Path:
     home = libtorch.library.parent
     linking = ["-shared", "-pthread", f"-L{home}", f"-Wl,-rpath,{home}", "-ltorch_cpu", "-lc10"]
     linking += ["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else []
-    linking += shlex.split(os.environ.get("LDFLAGS", ""))
+    linking += words_of("LDFLAGS")
     key = (*linking, *(path.name for path in objects))
     library = compiler.output(".so", key, [*map(str, objects), *linking], SHIM_EXTENSION)
     return Path(copy(library, folder / SHIM_EXTENSION))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 from pagebind.backends.libtorch.face import Face
@@ -11,16 +11,16 @@ from pagebind.backends.libtorch.surface import Surface
 from pagebind.backends.torch_api.binding import Binding
 from pagebind.backends.torch_api.entries import LibtorchEntry
 from pagebind.backends.torch_api.facades import RUNTIME_FACADES
-from pagebind.backends.torch_api.pages import part_of, plan_classes
+from pagebind.backends.torch_api.pages import check_selection, part_of, plan_classes
 from pagebind.backends.torch_api.pages.catalog import Catalog
 from pagebind.backends.torch_api.parts import Part, files_of
 from pagebind.model.api import Kind
-from pagebind.model.diagnostics import InputError, Position, raise_if_any
+from pagebind.model.diagnostics import Position, raise_if_any
 from pagebind.model.plan import Import, Plan
 from pagebind.model.wording import counted
 
 
-def plan_libtorch(binding: Binding, only: Sequence[str] = ()) -> Plan:
+def plan_libtorch(binding: Binding) -> Plan:
     # There is no `nn` face here, so an entry without a page gives nothing.
     paged = {name: binding.semantics.modules[name] for name in binding.pages}
     binding = replace(binding, selected=replace(binding.selected, modules=paged, optimizers={}))
@@ -34,8 +34,7 @@ def plan_libtorch(binding: Binding, only: Sequence[str] = ()) -> Plan:
     catalog.notes += surface.notes
     plan_classes(catalog)
     raise_if_any(catalog.respelling.faults)
-    if only:
-        _check_selection(catalog, only)
+    check_selection(catalog, "the libtorch back end has only the pages' classes")
     face = part_of(catalog, {}, {})
     tensors = next(facade for facade in RUNTIME_FACADES if not facade.module)
     shim = Part(
@@ -44,18 +43,6 @@ def plan_libtorch(binding: Binding, only: Sequence[str] = ()) -> Plan:
     )
     summary = counted(len(libtorch_classes(binding, "module")), "module")
     return Plan(binding.package, files_of([shim]), summary)
-
-
-def _check_selection(catalog: Catalog, only: Sequence[str]) -> None:
-    """The runtime's classes come with any selection, so they count only where they were asked for."""
-    binding = catalog.binding
-    asked = [cls for cls in binding.api if cls.name in only or cls.key in only]
-    asked += (page for name, page in binding.pages.items() if name in only)
-    if not (catalog.plans or any(catalog.has(cls.key) for cls in asked)):
-        cause = "the libtorch back end has only the pages' classes"
-        if asked:
-            cause = f"{asked[0].name} is left out: {catalog.left_out[asked[0].key]}"
-        raise InputError.at(Position("--only"), f"nothing can be bound: {cause}")
 
 
 def libtorch_classes(binding: Binding, *kinds: Kind) -> dict[str, Position]:

@@ -23,6 +23,7 @@ class Binding:
     """The entries to emit: modules and optimizers, with the operations that go with them."""
     pages: Mapping[str, Class]
     """The page of each module that the pages' face can have, by the name of its entry."""
+    only: tuple[str, ...] = ()
 
     @cached_property
     def callables(self) -> Callables:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
 from dataclasses import replace
 
 from pagebind.backends.torch_api.entries import TorchSemantics, cpp_names
@@ -34,9 +34,9 @@ def module_pages(api: Api, semantics: Semantics) -> dict[str, Class]:
 
 
 def select(
-    semantics: TorchSemantics, api: Api, pageless: Container[str], *, everything: bool
+    semantics: TorchSemantics, api: Api, pageless: Container[str], only: Collection[str]
 ) -> TorchSemantics:
-    """The modules and optimizers of `api` and of `pageless`, with the operations that they reach, or `everything`."""
+    """The modules and optimizers of `api` and of `pageless`, with every operation, or with those that `only` names or reaches."""
     wanted = {name for name, module in semantics.modules.items() if name in pageless or page_of(module, api)}
     added = wanted
     while (
@@ -52,12 +52,12 @@ def select(
         if name in pageless or paged & {*cpp_names(entry)}
     }
     semantics = replace(semantics, modules=modules, optimizers=optimizers)
-    if everything:
+    if not only:
         return semantics
     bodies = [code for module in modules.values() for code in module.code()]
     bodies += [code for optimizer in optimizers.values() for code in optimizer.code()]
     called = (name for code in bodies for name in code.names)
-    reached = _reachable(semantics, called)
+    reached = _reachable(semantics, [*called, *only])
     return replace(
         semantics,
         operations={name: entry for name, entry in semantics.operations.items() if name in reached},

@@ -46,8 +46,9 @@ class Specs:
             page_docs=self.inputs.page_docs,
             api=self.api,
             semantics=self.semantics,
-            selected=select(self.semantics, self.api, self._pageless, everything=not self.inputs.only),
+            selected=select(self.semantics, self.api, self._pageless, self.inputs.only),
             pages=pages,
+            only=self.inputs.only,
         )
 
     @cached_property
@@ -158,7 +159,11 @@ class Specs:
     def _named(self, names: Iterable[str]) -> list[java.Class]:
         """The pages of these classes. The `nn` name of a module stands for its page too."""
         found = {name: self._find(name) + self._module_pages([name]) for name in names}
-        if unknown := [name for name, classes in found.items() if not classes and name not in self._pageless]:
+        if unknown := [
+            name
+            for name, classes in found.items()
+            if not classes and name not in {*self._pageless, *self.semantics.operations}
+        ]:
             known = {name for layer in self._page_layers for name in layer.names()}
             known |= {*self.semantics.modules, *self.semantics.optimizers} - {*unknown}
             messages = (f"no page declares the class {name}{suggestion(name, known)}" for name in unknown)

@@ -16,6 +16,7 @@ from pagebind.backends.cffi.installed.headers import Names
 from pagebind.backends.cffi.pages.settings import Listed, Settings
 from pagebind.build.cache import digest
 from pagebind.model.diagnostics import Diagnostic, InputError, Position, raise_if_any
+from pagebind.model.settings import words_of
 from pagebind.model.wording import some_of
 
 # JavaCPP compiles as C++, where headers find these declared already.
@@ -61,7 +62,7 @@ class Installation:
     @property
     def link_flags(self) -> tuple[str, ...]:
         # One library may need another without saying so, and must be found at run time where it was now.
-        searched = [*self.search_flags, *shlex.split(os.environ.get("LDFLAGS", ""))]
+        searched = [*self.search_flags, *words_of("LDFLAGS")]
         folders = [flag[2:] for flag in searched if flag.startswith("-L")]
         folders += os.environ.get("LIBRARY_PATH", "").split(os.pathsep)
         folders += (str(Path(each.text).parent) for each, _ in self.libraries if each.text.startswith("/"))

@@ -15,7 +15,7 @@ from pagebind.backends.torch_api.pages.plans import COMMON, FreeFunctionPlan
 from pagebind.backends.torch_api.pages.report import plan_report
 from pagebind.backends.torch_api.pages.values import VALUE_PLANNERS
 from pagebind.backends.torch_api.parts import Facade, Part
-from pagebind.model.diagnostics import raise_if_any
+from pagebind.model.diagnostics import InputError, Position, raise_if_any
 from pagebind.model.plan import Import, PlannedFile
 
 
@@ -26,12 +26,25 @@ def bind_pages(binding: Binding) -> Part:
     plan_classes(catalog)
     functions = plan_functions(catalog)
     raise_if_any(catalog.respelling.faults)
+    if not (binding.selected.modules or binding.selected.optimizers or binding.selected.operations):
+        check_selection(catalog)
     operations = {
         name: f"._ops.{entry.family}"
         for name, entry in binding.selected.operations.items()
         if not entry.private
     }
     return part_of(catalog, functions, operations)
+
+
+def check_selection(catalog: Catalog, cause: str = "") -> None:
+    """Refuses an `--only` that gives no class. The runtime's come with any, so they count only if asked for."""
+    binding, only = catalog.binding, catalog.binding.only
+    asked = [cls for cls in binding.api if cls.name in only or cls.key in only]
+    asked += (page for name, page in binding.pages.items() if name in only)
+    if only and not (catalog.plans or any(catalog.has(cls.key) for cls in asked)):
+        if asked:
+            cause = f"{asked[0].name} is left out: {catalog.left_out[asked[0].key]}"
+        raise InputError.at(Position("--only"), f"nothing can be bound: {cause}")
 
 
 def plan_classes(catalog: Catalog) -> None:
