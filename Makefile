@@ -20,6 +20,7 @@ build: $(VENV)/.installed
 references: build
 	$(BIN)/python -m pagebind.backends.kernels.manual.differences > docs/differences.md
 	$(BIN)/python -m pagebind.backends.kernels.manual.modules > docs/modules.md
+	$(BIN)/python -m pagebind.backends.torch_api.table.stub > runtime/pagebind_runtime/tensor/signatures.pyi
 	PYTHONPATH=tests $(BIN)/python -m support.recording
 
 lint: $(VENV)/.installed

@@ -38,7 +38,7 @@ RUNTIME = {
 ROOMS = {"pagebind": GENERATOR, "pagebind_runtime": RUNTIME}
 
 # Tensor's methods are functions of Tensors. No program runs this import: it gives type checkers their names.
-NEVER_RUN = ("pagebind_runtime.tensor.core", "pagebind_runtime.tensor.methods")
+NEVER_RUN = ("pagebind_runtime.tensor.core", "pagebind_runtime.tensor.members")
 
 
 def loaded_by(script):

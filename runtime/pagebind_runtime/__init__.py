@@ -1,6 +1,6 @@
 """Hand-written support for generated packages. Internal: programs import the generated package."""
 
-ABI = 2
+ABI = 3
 
 
 def require_abi(expected: int, package: str) -> None:

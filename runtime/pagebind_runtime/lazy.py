@@ -14,10 +14,12 @@ def lazy_exports(
     namespace: dict[str, Any],
     exports: Mapping[str, Sequence[str]],
     submodules: Sequence[str],
+    renamed: Mapping[str, str] | None = None,
 ) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
     """`__getattr__` and `__dir__` for the module whose globals are `namespace`.
 
-    `exports` lists names under the module that defines them, which may be relative.
+    `exports` lists names under the module that defines them, which may be relative. `renamed` has what some are
+    called there.
     """
     homes = {name: module for module, names in exports.items() for name in names}
     owner, package = namespace["__name__"], namespace["__package__"]
@@ -27,7 +29,7 @@ def lazy_exports(
 
     def find(name: str) -> Any:
         if name in homes:
-            return getattr(import_module(homes[name], package), name)
+            return getattr(import_module(homes[name], package), (renamed or {}).get(name, name))
         if name in submodules:
             return import_module(f".{name}", package)
         if name == "__all__":

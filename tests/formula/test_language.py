@@ -37,10 +37,10 @@ def uniform(*shape, seed=0):
     return np.random.default_rng(seed).uniform(0.1, 2, shape)
 
 
-def test_the_probes_use_every_function():
-    assert [name for name in FUNCTIONS if f"{name}(" not in PROBES.read_text()] == [
-        *("pow", "clamp_min", "clamp_max", "sum")  # through `**`, `clamp` and `mean`
-    ]
+def test_the_probes_or_the_table_use_every_function(root):
+    """`verify` compares the table's formulas with PyTorch, and `test_table.py` with its recorded results."""
+    text = "".join(path.read_text() for path in (PROBES, *root.glob("specs/pytorch/semantics/tensor/*.toml")))
+    assert [name for name in FUNCTIONS if f"{name}(" not in text] == ["sum"]  # through `mean`
 
 
 @pytest.mark.parametrize("name", EXPECTED)

@@ -3,6 +3,7 @@
 import functools
 from collections import defaultdict
 
+from pagebind.backends.kernels.verify.table.subjects import table_subjects
 from pagebind.verify.arguments import Scope, UnmakeableError
 from pagebind.verify.cases import basic_cases
 from pagebind.verify.faces import NnFace
@@ -16,6 +17,15 @@ def families():
     semantics = own_specs().semantics
     found = defaultdict(list)
     for subject in subjects_of(semantics, semantics):
+        found[subject.entry.family].append(subject)
+    return dict(found)
+
+
+@functools.cache
+def table_families():
+    """The entries of the committed table, by family."""
+    found = defaultdict(list)
+    for subject in table_subjects(own_specs().binding("penlight").table):
         found[subject.entry.family].append(subject)
     return dict(found)
 

@@ -10,6 +10,7 @@ import numpy as np
 from pagebind.backends.kernels.verify.torch import TorchPairing
 from pagebind.verify.examine import examine_case
 from pagebind.verify.run import Run, output_weights
+from support import recording_table
 from support.cases import basic_scopes, families, is_random
 
 FORMAT = 1
@@ -67,3 +68,4 @@ def record():
 
 if __name__ == "__main__":
     record()
+    recording_table.record()

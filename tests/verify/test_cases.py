@@ -11,7 +11,7 @@ from pagebind.model.diagnostics import InputError
 from pagebind.semantics.entries import Semantics
 from pagebind.semantics.load import load_semantics
 from pagebind.verify.cases import THREADING_THRESHOLD, derive_cases
-from pagebind.verify.examine import examine
+from pagebind.verify.examine import Job, examine
 from pagebind.verify.faces import NnFace
 from pagebind.verify.oracles import Pairing
 from pagebind.verify.subjects import stray_cases, subjects_of
@@ -150,6 +150,8 @@ def test_a_fault_only_in_long_inputs_is_found_and_shrunk(subjects):
 
 def test_a_crash_is_reported_with_its_case_and_the_run_goes_on(subjects):
     pairing = AgainstItself(lambda out: os.kill(os.getpid(), signal.SIGTERM) if out.shape == (33,) else out)
-    results = [result for _, result in examine_all(subjects("") * 3, pairing, 0, None)]
+    results = [
+        result for _, result in examine_all([Job(each, pairing, 0, None) for each in subjects("") * 3])
+    ]
     assert [result.failures[0].finding.what for result in results] == ["the process ended with SIGTERM"] * 3
     assert results[0].failures[0].reproduction[1].endswith("[33]")

@@ -3,43 +3,52 @@
 
 from __future__ import annotations
 
-from pagebind_runtime.compute.kernels import load
-from pagebind_runtime.tensor import Tensor
 from pagebind_runtime.tensor.arguments import TensorOrArray
 from pagebind_runtime.tensor.boundary import TensorLike
-from pagebind_runtime.tensor.formula import Backward, Kernel, formula
-from pagebind_runtime.tensor.integers import holds_integers, on_integers
+from pagebind_runtime.tensor.dispatch import operation
+from pagebind_runtime.tensor.formula import Backward, Family, Kernel, formula
 
-_kernels = load(__package__, "activation_formulas")
+_family = Family(__package__, "activation_formulas")
 
 _relu_formula = formula(
     "relu",
-    Kernel(_kernels.relu_forward, "rw", 1),
-    Backward(_kernels.relu_backward, "rrw", 1, saved=("output",), gradients=("input",)),
+    Kernel(_family.kernels.relu_forward, "rw", 1),
+    Backward(
+        _family.kernels.relu_backward,
+        "rrw",
+        1,
+        saved=("output",),
+        gradients=("input",),
+        composed=(_family, "relu"),
+    ),
     tensors=("input",),
     mode="inplace",
 )
 
 
+@operation("functional", __name__, widens=True, integers="method")
 def relu(input: TensorLike, inplace: bool = False) -> TensorOrArray:
     """Replaces negative elements with zero."""
-    try:
-        return _relu_formula(input, inplace)
-    except RuntimeError:
-        if not holds_integers(input):
-            raise
-    return on_integers(Tensor.relu, input, inplace)
+    return _relu_formula(input, inplace)
 
 
 _relu6_formula = formula(
     "relu6",
-    Kernel(_kernels.relu6_forward, "rw", 1),
-    Backward(_kernels.relu6_backward, "rrw", 1, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.relu6_forward, "rw", 1),
+    Backward(
+        _family.kernels.relu6_backward,
+        "rrw",
+        1,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "relu6"),
+    ),
     tensors=("input",),
     mode="inplace",
 )
 
 
+@operation("functional", __name__, widens=True, integers="exact")
 def relu6(input: TensorLike, inplace: bool = False) -> TensorOrArray:
     """Clamps each element to [0, 6]."""
     return _relu6_formula(input, inplace)
@@ -47,14 +56,22 @@ def relu6(input: TensorLike, inplace: bool = False) -> TensorOrArray:
 
 _threshold_formula = formula(
     "threshold",
-    Kernel(_kernels.threshold_forward, "rw", 1),
-    Backward(_kernels.threshold_backward, "rrw", 1, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.threshold_forward, "rw", 1),
+    Backward(
+        _family.kernels.threshold_backward,
+        "rrw",
+        1,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "threshold"),
+    ),
     tensors=("input",),
     scalars=("threshold", "value"),
     mode="inplace",
 )
 
 
+@operation("functional", __name__, widens=True, integers="exact")
 def threshold(input: TensorLike, threshold: float, value: float, inplace: bool = False) -> TensorOrArray:
     """Replaces each element that is not above `threshold` with `value`."""
     return _threshold_formula(input, threshold, value, inplace)
@@ -62,14 +79,22 @@ def threshold(input: TensorLike, threshold: float, value: float, inplace: bool =
 
 _hardtanh_formula = formula(
     "hardtanh",
-    Kernel(_kernels.hardtanh_forward, "rw", 1),
-    Backward(_kernels.hardtanh_backward, "rrw", 1, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.hardtanh_forward, "rw", 1),
+    Backward(
+        _family.kernels.hardtanh_backward,
+        "rrw",
+        1,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "hardtanh"),
+    ),
     tensors=("input",),
     scalars=("min_val", "max_val"),
     mode="inplace",
 )
 
 
+@operation("functional", __name__, widens=True, integers="exact")
 def hardtanh(
     input: TensorLike, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False
 ) -> TensorOrArray:
@@ -81,14 +106,22 @@ def hardtanh(
 
 _leaky_relu_formula = formula(
     "leaky_relu",
-    Kernel(_kernels.leaky_relu_forward, "rw", 1),
-    Backward(_kernels.leaky_relu_backward, "rrw", 1, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.leaky_relu_forward, "rw", 1),
+    Backward(
+        _family.kernels.leaky_relu_backward,
+        "rrw",
+        1,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "leaky_relu"),
+    ),
     tensors=("input",),
     scalars=("negative_slope",),
     mode="inplace",
 )
 
 
+@operation("functional", __name__, widens=True)
 def leaky_relu(input: TensorLike, negative_slope: float = 0.01, inplace: bool = False) -> TensorOrArray:
     """Scales negative elements by `negative_slope`."""
     return _leaky_relu_formula(input, negative_slope, inplace)
@@ -96,13 +129,21 @@ def leaky_relu(input: TensorLike, negative_slope: float = 0.01, inplace: bool = 
 
 _prelu_formula = formula(
     "prelu",
-    Kernel(_kernels.prelu_forward, "rrw", 1),
-    Backward(_kernels.prelu_backward, "rrrww", 1, saved=("input", "weight"), gradients=("input", "weight")),
+    Kernel(_family.kernels.prelu_forward, "rrw", 1),
+    Backward(
+        _family.kernels.prelu_backward,
+        "rrrww",
+        1,
+        saved=("input", "weight"),
+        gradients=("input", "weight"),
+        composed=(_family, "prelu"),
+    ),
     tensors=("input", "weight"),
     shapes={"weight": "channels"},
 )
 
 
+@operation("functional", __name__, widens=True)
 def prelu(input: TensorLike, weight: TensorLike) -> TensorOrArray:
     """Scales negative elements by a learned slope: one in all, or one for each channel (dimension 1)."""
     return _prelu_formula(input, weight)
@@ -110,8 +151,15 @@ def prelu(input: TensorLike, weight: TensorLike) -> TensorOrArray:
 
 _rrelu_training_formula = formula(
     "rrelu",
-    Kernel(_kernels.rrelu_training_forward, "rrw", 1),
-    Backward(_kernels.rrelu_training_backward, "rrrw", 1, saved=("input", "chance"), gradients=("input",)),
+    Kernel(_family.kernels.rrelu_training_forward, "rrw", 1),
+    Backward(
+        _family.kernels.rrelu_training_backward,
+        "rrrw",
+        1,
+        saved=("input", "chance"),
+        gradients=("input",),
+        composed=(_family, "rrelu_training"),
+    ),
     tensors=("input", "chance"),
     scalars=("lower", "upper"),
     mode="inplace",
@@ -119,14 +167,22 @@ _rrelu_training_formula = formula(
 )
 _rrelu_formula = formula(
     "rrelu",
-    Kernel(_kernels.rrelu_forward, "rw", 1),
-    Backward(_kernels.rrelu_backward, "rrw", 1, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.rrelu_forward, "rw", 1),
+    Backward(
+        _family.kernels.rrelu_backward,
+        "rrw",
+        1,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "rrelu"),
+    ),
     tensors=("input",),
     scalars=("lower", "upper"),
     mode="inplace",
 )
 
 
+@operation("functional", __name__, widens=True)
 def rrelu(
     input: TensorLike,
     lower: float = 0.125,
@@ -146,14 +202,22 @@ def rrelu(
 
 _elu_formula = formula(
     "elu",
-    Kernel(_kernels.elu_forward, "rw", 3),
-    Backward(_kernels.elu_backward, "rrw", 2, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.elu_forward, "rw", 3),
+    Backward(
+        _family.kernels.elu_backward,
+        "rrw",
+        2,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "elu"),
+    ),
     tensors=("input",),
     scalars=("alpha",),
     mode="inplace",
 )
 
 
+@operation("functional", __name__, widens=True)
 def elu(input: TensorLike, alpha: float = 1.0, inplace: bool = False) -> TensorOrArray:
     """Keeps positive elements, and bends the others toward `-alpha`: `alpha * (exp(x) - 1)`."""
     return _elu_formula(input, alpha, inplace)
@@ -161,14 +225,22 @@ def elu(input: TensorLike, alpha: float = 1.0, inplace: bool = False) -> TensorO
 
 _celu_formula = formula(
     "celu",
-    Kernel(_kernels.celu_forward, "rw", 3),
-    Backward(_kernels.celu_backward, "rrw", 3, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.celu_forward, "rw", 3),
+    Backward(
+        _family.kernels.celu_backward,
+        "rrw",
+        3,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "celu"),
+    ),
     tensors=("input",),
     scalars=("alpha",),
     mode="inplace",
 )
 
 
+@operation("functional", __name__, widens=True)
 def celu(input: TensorLike, alpha: float = 1.0, inplace: bool = False) -> TensorOrArray:
     """An ELU whose slope is continuous at zero: `alpha * (exp(x / alpha) - 1)` below it."""
     if alpha == 0:
@@ -178,13 +250,21 @@ def celu(input: TensorLike, alpha: float = 1.0, inplace: bool = False) -> Tensor
 
 _selu_formula = formula(
     "selu",
-    Kernel(_kernels.selu_forward, "rw", 3),
-    Backward(_kernels.selu_backward, "rrw", 3, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.selu_forward, "rw", 3),
+    Backward(
+        _family.kernels.selu_backward,
+        "rrw",
+        3,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "selu"),
+    ),
     tensors=("input",),
     mode="inplace",
 )
 
 
+@operation("functional", __name__, widens=True)
 def selu(input: TensorLike, inplace: bool = False) -> TensorOrArray:
     """An ELU with the constants that keep activations near zero mean and unit variance."""
     return _selu_formula(input, inplace)
@@ -192,18 +272,33 @@ def selu(input: TensorLike, inplace: bool = False) -> TensorOrArray:
 
 _gelu_approximate_tanh_formula = formula(
     "gelu",
-    Kernel(_kernels.gelu_approximate_tanh_forward, "rw", 3),
-    Backward(_kernels.gelu_approximate_tanh_backward, "rrw", 4, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.gelu_approximate_tanh_forward, "rw", 3),
+    Backward(
+        _family.kernels.gelu_approximate_tanh_backward,
+        "rrw",
+        4,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "gelu_approximate_tanh"),
+    ),
     tensors=("input",),
 )
 _gelu_formula = formula(
     "gelu",
-    Kernel(_kernels.gelu_forward, "rw", 3),
-    Backward(_kernels.gelu_backward, "rrw", 6, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.gelu_forward, "rw", 3),
+    Backward(
+        _family.kernels.gelu_backward,
+        "rrw",
+        6,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "gelu"),
+    ),
     tensors=("input",),
 )
 
 
+@operation("functional", __name__, widens=True)
 def gelu(input: TensorLike, *, approximate: str = "none") -> TensorOrArray:
     """Weights each element by the normal distribution function, exact or in its `tanh` approximation."""
     if approximate not in ("none", "tanh"):
@@ -215,13 +310,21 @@ def gelu(input: TensorLike, *, approximate: str = "none") -> TensorOrArray:
 
 _silu_formula = formula(
     "silu",
-    Kernel(_kernels.silu_forward, "rw", 3),
-    Backward(_kernels.silu_backward, "rrw", 4, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.silu_forward, "rw", 3),
+    Backward(
+        _family.kernels.silu_backward,
+        "rrw",
+        4,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "silu"),
+    ),
     tensors=("input",),
     mode="inplace",
 )
 
 
+@operation("functional", __name__, widens=True)
 def silu(input: TensorLike, inplace: bool = False) -> TensorOrArray:
     """Weights each element by its own sigmoid."""
     return _silu_formula(input, inplace)
@@ -229,13 +332,21 @@ def silu(input: TensorLike, inplace: bool = False) -> TensorOrArray:
 
 _mish_formula = formula(
     "mish",
-    Kernel(_kernels.mish_forward, "rw", 4),
-    Backward(_kernels.mish_backward, "rrw", 5, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.mish_forward, "rw", 4),
+    Backward(
+        _family.kernels.mish_backward,
+        "rrw",
+        5,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "mish"),
+    ),
     tensors=("input",),
     mode="inplace",
 )
 
 
+@operation("functional", __name__, widens=True)
 def mish(input: TensorLike, inplace: bool = False) -> TensorOrArray:
     """Weights each element by `tanh(softplus(x))`."""
     return _mish_formula(input, inplace)
@@ -243,30 +354,41 @@ def mish(input: TensorLike, inplace: bool = False) -> TensorOrArray:
 
 _sigmoid_formula = formula(
     "sigmoid",
-    Kernel(_kernels.sigmoid_forward, "rw", 3),
-    Backward(_kernels.sigmoid_backward, "rrw", 1, saved=("output",), gradients=("input",)),
+    Kernel(_family.kernels.sigmoid_forward, "rw", 3),
+    Backward(
+        _family.kernels.sigmoid_backward,
+        "rrw",
+        1,
+        saved=("output",),
+        gradients=("input",),
+        composed=(_family, "sigmoid"),
+    ),
     tensors=("input",),
 )
 
 
+@operation("functional", __name__, widens=True, integers="method")
 def sigmoid(input: TensorLike) -> TensorOrArray:
     """The logistic function, `1 / (1 + exp(-x))`."""
-    try:
-        return _sigmoid_formula(input)
-    except RuntimeError:
-        if not holds_integers(input):
-            raise
-    return on_integers(Tensor.sigmoid, input)
+    return _sigmoid_formula(input)
 
 
 _logsigmoid_formula = formula(
     "logsigmoid",
-    Kernel(_kernels.logsigmoid_forward, "rw", 4),
-    Backward(_kernels.logsigmoid_backward, "rrw", 3, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.logsigmoid_forward, "rw", 4),
+    Backward(
+        _family.kernels.logsigmoid_backward,
+        "rrw",
+        3,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "logsigmoid"),
+    ),
     tensors=("input",),
 )
 
 
+@operation("functional", __name__, widens=True)
 def logsigmoid(input: TensorLike) -> TensorOrArray:
     """The logarithm of the sigmoid, without overflow."""
     return _logsigmoid_formula(input)
@@ -274,31 +396,42 @@ def logsigmoid(input: TensorLike) -> TensorOrArray:
 
 _tanh_formula = formula(
     "tanh",
-    Kernel(_kernels.tanh_forward, "rw", 3),
-    Backward(_kernels.tanh_backward, "rrw", 1, saved=("output",), gradients=("input",)),
+    Kernel(_family.kernels.tanh_forward, "rw", 3),
+    Backward(
+        _family.kernels.tanh_backward,
+        "rrw",
+        1,
+        saved=("output",),
+        gradients=("input",),
+        composed=(_family, "tanh"),
+    ),
     tensors=("input",),
 )
 
 
+@operation("functional", __name__, widens=True, integers="method")
 def tanh(input: TensorLike) -> TensorOrArray:
     """The hyperbolic tangent."""
-    try:
-        return _tanh_formula(input)
-    except RuntimeError:
-        if not holds_integers(input):
-            raise
-    return on_integers(Tensor.tanh, input)
+    return _tanh_formula(input)
 
 
 _softplus_formula = formula(
     "softplus",
-    Kernel(_kernels.softplus_forward, "rw", 4),
-    Backward(_kernels.softplus_backward, "rrw", 3, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.softplus_forward, "rw", 4),
+    Backward(
+        _family.kernels.softplus_backward,
+        "rrw",
+        3,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "softplus"),
+    ),
     tensors=("input",),
     scalars=("beta", "threshold"),
 )
 
 
+@operation("functional", __name__, widens=True)
 def softplus(input: TensorLike, beta: float = 1.0, threshold: float = 20.0) -> TensorOrArray:
     """A smooth ReLU, `log(1 + exp(beta * x)) / beta`, taken as `x` once `beta * x` exceeds `threshold`."""
     return _softplus_formula(input, beta, threshold)
@@ -306,12 +439,20 @@ def softplus(input: TensorLike, beta: float = 1.0, threshold: float = 20.0) -> T
 
 _softsign_formula = formula(
     "softsign",
-    Kernel(_kernels.softsign_forward, "rw", 1),
-    Backward(_kernels.softsign_backward, "rrw", 1, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.softsign_forward, "rw", 1),
+    Backward(
+        _family.kernels.softsign_backward,
+        "rrw",
+        1,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "softsign"),
+    ),
     tensors=("input",),
 )
 
 
+@operation("functional", __name__, widens=True, integers="float")
 def softsign(input: TensorLike) -> TensorOrArray:
     """Squashes each element to `x / (1 + abs(x))`."""
     return _softsign_formula(input)
@@ -319,13 +460,21 @@ def softsign(input: TensorLike) -> TensorOrArray:
 
 _hardshrink_formula = formula(
     "hardshrink",
-    Kernel(_kernels.hardshrink_forward, "rw", 1),
-    Backward(_kernels.hardshrink_backward, "rrw", 1, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.hardshrink_forward, "rw", 1),
+    Backward(
+        _family.kernels.hardshrink_backward,
+        "rrw",
+        1,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "hardshrink"),
+    ),
     tensors=("input",),
     scalars=("lambd",),
 )
 
 
+@operation("functional", __name__, widens=True)
 def hardshrink(input: TensorLike, lambd: float = 0.5) -> TensorOrArray:
     """Replaces elements within `lambd` of zero with zero."""
     return _hardshrink_formula(input, lambd)
@@ -333,13 +482,21 @@ def hardshrink(input: TensorLike, lambd: float = 0.5) -> TensorOrArray:
 
 _softshrink_formula = formula(
     "softshrink",
-    Kernel(_kernels.softshrink_forward, "rw", 1),
-    Backward(_kernels.softshrink_backward, "rrw", 1, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.softshrink_forward, "rw", 1),
+    Backward(
+        _family.kernels.softshrink_backward,
+        "rrw",
+        1,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "softshrink"),
+    ),
     tensors=("input",),
     scalars=("lambd",),
 )
 
 
+@operation("functional", __name__, widens=True)
 def softshrink(input: TensorLike, lambd: float = 0.5) -> TensorOrArray:
     """Moves each element `lambd` toward zero, stopping there."""
     if not lambd >= 0:
@@ -349,12 +506,20 @@ def softshrink(input: TensorLike, lambd: float = 0.5) -> TensorOrArray:
 
 _tanhshrink_formula = formula(
     "tanhshrink",
-    Kernel(_kernels.tanhshrink_forward, "rw", 3),
-    Backward(_kernels.tanhshrink_backward, "rrw", 3, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.tanhshrink_forward, "rw", 3),
+    Backward(
+        _family.kernels.tanhshrink_backward,
+        "rrw",
+        3,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "tanhshrink"),
+    ),
     tensors=("input",),
 )
 
 
+@operation("functional", __name__, widens=True, integers="float")
 def tanhshrink(input: TensorLike) -> TensorOrArray:
     """Subtracts from each element its hyperbolic tangent."""
     return _tanhshrink_formula(input)
@@ -362,14 +527,22 @@ def tanhshrink(input: TensorLike) -> TensorOrArray:
 
 _glu_formula = formula(
     "glu",
-    Kernel(_kernels.glu_forward, "rrw", 3),
-    Backward(_kernels.glu_backward, "rrrww", 4, saved=("value", "gate"), gradients=("value", "gate")),
+    Kernel(_family.kernels.glu_forward, "rrw", 3),
+    Backward(
+        _family.kernels.glu_backward,
+        "rrrww",
+        4,
+        saved=("value", "gate"),
+        gradients=("value", "gate"),
+        composed=(_family, "glu"),
+    ),
     tensors=("value", "gate"),
     has_dim=True,
     halves="input",
 )
 
 
+@operation("functional", __name__, widens=True)
 def glu(input: TensorLike, dim: int = -1) -> TensorOrArray:
     """Halves the input along `dim`, and gates the first half by the sigmoid of the second."""
     return _glu_formula(input, dim)
@@ -377,13 +550,21 @@ def glu(input: TensorLike, dim: int = -1) -> TensorOrArray:
 
 _hardsigmoid_formula = formula(
     "hardsigmoid",
-    Kernel(_kernels.hardsigmoid_forward, "rw", 1),
-    Backward(_kernels.hardsigmoid_backward, "rrw", 1, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.hardsigmoid_forward, "rw", 1),
+    Backward(
+        _family.kernels.hardsigmoid_backward,
+        "rrw",
+        1,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "hardsigmoid"),
+    ),
     tensors=("input",),
     mode="inplace",
 )
 
 
+@operation("functional", __name__, widens=True)
 def hardsigmoid(input: TensorLike, inplace: bool = False) -> TensorOrArray:
     """A straight-line sigmoid: 0 up to -3, and 1 from 3."""
     return _hardsigmoid_formula(input, inplace)
@@ -391,48 +572,63 @@ def hardsigmoid(input: TensorLike, inplace: bool = False) -> TensorOrArray:
 
 _hardswish_formula = formula(
     "hardswish",
-    Kernel(_kernels.hardswish_forward, "rw", 1),
-    Backward(_kernels.hardswish_backward, "rrw", 1, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.hardswish_forward, "rw", 1),
+    Backward(
+        _family.kernels.hardswish_backward,
+        "rrw",
+        1,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "hardswish"),
+    ),
     tensors=("input",),
     mode="inplace",
 )
 
 
+@operation("functional", __name__, widens=True)
 def hardswish(input: TensorLike, inplace: bool = False) -> TensorOrArray:
     """Weights each element by its own hard sigmoid."""
     return _hardswish_formula(input, inplace)
 
 
+@operation("functional", __name__, widens=True)
 def relu_(input: TensorLike) -> TensorOrArray:
     """`relu`, in place."""
     return relu(input, inplace=True)
 
 
+@operation("functional", __name__, widens=True)
 def selu_(input: TensorLike) -> TensorOrArray:
     """`selu`, in place."""
     return selu(input, inplace=True)
 
 
+@operation("functional", __name__, widens=True)
 def elu_(input: TensorLike, alpha: float = 1.0) -> TensorOrArray:
     """`elu`, in place."""
     return elu(input, alpha, inplace=True)
 
 
+@operation("functional", __name__, widens=True)
 def leaky_relu_(input: TensorLike, negative_slope: float = 0.01) -> TensorOrArray:
     """`leaky_relu`, in place."""
     return leaky_relu(input, negative_slope, inplace=True)
 
 
+@operation("functional", __name__, widens=True)
 def celu_(input: TensorLike, alpha: float = 1.0) -> TensorOrArray:
     """`celu`, in place."""
     return celu(input, alpha, inplace=True)
 
 
+@operation("functional", __name__, widens=True, integers="exact")
 def hardtanh_(input: TensorLike, min_val: float = -1.0, max_val: float = 1.0) -> TensorOrArray:
     """`hardtanh`, in place."""
     return hardtanh(input, min_val, max_val, inplace=True)
 
 
+@operation("functional", __name__, widens=True)
 def rrelu_(
     input: TensorLike, lower: float = 0.125, upper: float = 0.3333333333333333, training: bool = False
 ) -> TensorOrArray:
@@ -440,11 +636,13 @@ def rrelu_(
     return rrelu(input, lower, upper, training, inplace=True)
 
 
+@operation("functional", __name__, widens=True, integers="exact")
 def threshold_(input: TensorLike, threshold: float, value: float) -> TensorOrArray:
     """`threshold`, in place."""
     return replace_low(input, threshold, value)
 
 
+@operation("functional", __name__, widens=True)
 def replace_low(input: TensorLike, limit: float, value: float) -> TensorOrArray:
     """`threshold_`, whose own argument hides the function that it would call."""
     return threshold(input, limit, value, inplace=True)

@@ -5,9 +5,11 @@ from __future__ import annotations
 
 from pagebind_runtime.tensor.arguments import TensorOrArray
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
+from pagebind_runtime.tensor.dispatch import operation
 from pagebind_runtime.torch.routines import attention as attention_routines, multihead as multihead_routines
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def scaled_dot_product_attention(
     query: TensorLike,
@@ -26,6 +28,7 @@ def scaled_dot_product_attention(
     )
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def multi_head_attention_forward(
     query: TensorLike,

@@ -5,9 +5,11 @@ from __future__ import annotations
 
 from pagebind_runtime.tensor.arguments import Sizes, TensorOrArray, legacy_reduction, not_a_choice
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
+from pagebind_runtime.tensor.dispatch import operation
 from pagebind_runtime.torch.routines import class_losses as class_losses_routines, ctc as ctc_routines
 
 
+@operation("functional", __name__, widens=True)
 def nll_loss(
     input: TensorLike,
     target: TensorLike,
@@ -25,6 +27,7 @@ def nll_loss(
     )
 
 
+@operation("functional", __name__, widens=True)
 def cross_entropy(
     input: TensorLike,
     target: TensorLike,
@@ -52,6 +55,7 @@ def cross_entropy(
     )
 
 
+@operation("functional", __name__, widens=True)
 def multi_margin_loss(
     input: TensorLike,
     target: TensorLike,
@@ -74,6 +78,7 @@ def multi_margin_loss(
     )
 
 
+@operation("functional", __name__, widens=True)
 def multilabel_margin_loss(
     input: TensorLike,
     target: TensorLike,
@@ -91,6 +96,7 @@ def multilabel_margin_loss(
     )
 
 
+@operation("functional", __name__, widens=True)
 def ctc_loss(
     log_probs: TensorLike,
     targets: TensorLike,
@@ -110,6 +116,7 @@ def ctc_loss(
     )
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def one_hot(input: TensorLike, num_classes: int = -1) -> TensorOrArray:
     """Adds a last dimension that is 1 at each class index and 0 elsewhere. By default the largest index

@@ -5,9 +5,11 @@ from __future__ import annotations
 
 from pagebind_runtime.tensor.arguments import Sizes, TensorOrArray
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
+from pagebind_runtime.tensor.dispatch import operation
 from pagebind_runtime.torch.routines import convolution as convolution_routines, patches as patches_routines
 
 
+@operation("functional", __name__, widens=True, integers="exact")
 @converts_arrays
 def conv1d(
     input: TensorLike,
@@ -22,6 +24,7 @@ def conv1d(
     return convolution_routines.convolve(1, input, weight, bias, stride, padding, dilation, groups, "zeros")
 
 
+@operation("functional", __name__, widens=True, integers="exact")
 @converts_arrays
 def conv2d(
     input: TensorLike,
@@ -36,6 +39,7 @@ def conv2d(
     return convolution_routines.convolve(2, input, weight, bias, stride, padding, dilation, groups, "zeros")
 
 
+@operation("functional", __name__, widens=True, integers="exact")
 @converts_arrays
 def conv3d(
     input: TensorLike,
@@ -50,6 +54,7 @@ def conv3d(
     return convolution_routines.convolve(3, input, weight, bias, stride, padding, dilation, groups, "zeros")
 
 
+@operation("functional", __name__, widens=True, integers="exact")
 @converts_arrays
 def conv_transpose1d(
     input: TensorLike,
@@ -69,6 +74,7 @@ def conv_transpose1d(
     )
 
 
+@operation("functional", __name__, widens=True, integers="exact")
 @converts_arrays
 def conv_transpose2d(
     input: TensorLike,
@@ -88,6 +94,7 @@ def conv_transpose2d(
     )
 
 
+@operation("functional", __name__, widens=True, integers="exact")
 @converts_arrays
 def conv_transpose3d(
     input: TensorLike,
@@ -107,6 +114,7 @@ def conv_transpose3d(
     )
 
 
+@operation("functional", __name__, widens=True, integers="exact")
 @converts_arrays
 def unfold(
     input: TensorLike, kernel_size: Sizes, dilation: Sizes = 1, padding: Sizes = 0, stride: Sizes = 1
@@ -115,6 +123,7 @@ def unfold(
     return patches_routines.take_patches(input, kernel_size, dilation, padding, stride)
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def fold(
     input: TensorLike,

@@ -5,17 +5,24 @@ from __future__ import annotations
 
 import math
 
-from pagebind_runtime.compute.kernels import load
 from pagebind_runtime.tensor.arguments import TensorOrArray
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
-from pagebind_runtime.tensor.formula import Backward, Kernel, formula
+from pagebind_runtime.tensor.dispatch import operation
+from pagebind_runtime.tensor.formula import Backward, Family, Kernel, formula
 
-_kernels = load(__package__, "distance_formulas")
+_family = Family(__package__, "distance_formulas")
 
 _pairwise_distance_p_2_formula = formula(
     "pairwise_distance",
-    Kernel(_kernels.pairwise_distance_p_2_forward, "rrW", 1),
-    Backward(_kernels.pairwise_distance_p_2_backward, "rrRww", 1, saved=("x1", "x2"), gradients=("x1", "x2")),
+    Kernel(_family.kernels.pairwise_distance_p_2_forward, "rrW", 1),
+    Backward(
+        _family.kernels.pairwise_distance_p_2_backward,
+        "rrRww",
+        1,
+        saved=("x1", "x2"),
+        gradients=("x1", "x2"),
+        composed=(_family, "pairwise_distance_p_2"),
+    ),
     tensors=("x1", "x2"),
     scalars=("eps",),
     mode="keepdim",
@@ -23,8 +30,15 @@ _pairwise_distance_p_2_formula = formula(
 )
 _pairwise_distance_p_1_formula = formula(
     "pairwise_distance",
-    Kernel(_kernels.pairwise_distance_p_1_forward, "rrW", 1),
-    Backward(_kernels.pairwise_distance_p_1_backward, "rrRww", 1, saved=("x1", "x2"), gradients=("x1", "x2")),
+    Kernel(_family.kernels.pairwise_distance_p_1_forward, "rrW", 1),
+    Backward(
+        _family.kernels.pairwise_distance_p_1_backward,
+        "rrRww",
+        1,
+        saved=("x1", "x2"),
+        gradients=("x1", "x2"),
+        composed=(_family, "pairwise_distance_p_1"),
+    ),
     tensors=("x1", "x2"),
     scalars=("eps",),
     mode="keepdim",
@@ -32,8 +46,15 @@ _pairwise_distance_p_1_formula = formula(
 )
 _pairwise_distance_p_0_formula = formula(
     "pairwise_distance",
-    Kernel(_kernels.pairwise_distance_p_0_forward, "rrW", 1),
-    Backward(_kernels.pairwise_distance_p_0_backward, "Rww", 1, saved=(), gradients=("x1", "x2")),
+    Kernel(_family.kernels.pairwise_distance_p_0_forward, "rrW", 1),
+    Backward(
+        _family.kernels.pairwise_distance_p_0_backward,
+        "Rww",
+        1,
+        saved=(),
+        gradients=("x1", "x2"),
+        composed=(_family, "pairwise_distance_p_0"),
+    ),
     tensors=("x1", "x2"),
     scalars=("eps",),
     mode="keepdim",
@@ -41,9 +62,14 @@ _pairwise_distance_p_0_formula = formula(
 )
 _pairwise_distance_p_inf_formula = formula(
     "pairwise_distance",
-    Kernel(_kernels.pairwise_distance_p_inf_forward, "rrW", 1),
+    Kernel(_family.kernels.pairwise_distance_p_inf_forward, "rrW", 1),
     Backward(
-        _kernels.pairwise_distance_p_inf_backward, "rrRww", 2, saved=("x1", "x2"), gradients=("x1", "x2")
+        _family.kernels.pairwise_distance_p_inf_backward,
+        "rrRww",
+        2,
+        saved=("x1", "x2"),
+        gradients=("x1", "x2"),
+        composed=(_family, "pairwise_distance_p_inf"),
     ),
     tensors=("x1", "x2"),
     scalars=("eps",),
@@ -52,13 +78,14 @@ _pairwise_distance_p_inf_formula = formula(
 )
 _pairwise_distance_p_minus_inf_formula = formula(
     "pairwise_distance",
-    Kernel(_kernels.pairwise_distance_p_minus_inf_forward, "rrW", 1),
+    Kernel(_family.kernels.pairwise_distance_p_minus_inf_forward, "rrW", 1),
     Backward(
-        _kernels.pairwise_distance_p_minus_inf_backward,
+        _family.kernels.pairwise_distance_p_minus_inf_backward,
         "rrRww",
         2,
         saved=("x1", "x2"),
         gradients=("x1", "x2"),
+        composed=(_family, "pairwise_distance_p_minus_inf"),
     ),
     tensors=("x1", "x2"),
     scalars=("eps",),
@@ -67,8 +94,15 @@ _pairwise_distance_p_minus_inf_formula = formula(
 )
 _pairwise_distance_formula = formula(
     "pairwise_distance",
-    Kernel(_kernels.pairwise_distance_forward, "rrW", 8),
-    Backward(_kernels.pairwise_distance_backward, "rrRww", 10, saved=("x1", "x2"), gradients=("x1", "x2")),
+    Kernel(_family.kernels.pairwise_distance_forward, "rrW", 8),
+    Backward(
+        _family.kernels.pairwise_distance_backward,
+        "rrRww",
+        10,
+        saved=("x1", "x2"),
+        gradients=("x1", "x2"),
+        composed=(_family, "pairwise_distance"),
+    ),
     tensors=("x1", "x2"),
     scalars=("p", "eps"),
     mode="keepdim",
@@ -76,6 +110,7 @@ _pairwise_distance_formula = formula(
 )
 
 
+@operation("functional", __name__, widens=True, integers="float")
 def pairwise_distance(
     x1: TensorLike, x2: TensorLike, p: float = 2.0, eps: float = 1e-06, keepdim: bool = False
 ) -> TensorOrArray:
@@ -95,8 +130,15 @@ def pairwise_distance(
 
 _cosine_similarity_formula = formula(
     "cosine_similarity",
-    Kernel(_kernels.cosine_similarity_forward, "rrW", 1),
-    Backward(_kernels.cosine_similarity_backward, "rrRww", 2, saved=("x1", "x2"), gradients=("x1", "x2")),
+    Kernel(_family.kernels.cosine_similarity_forward, "rrW", 1),
+    Backward(
+        _family.kernels.cosine_similarity_backward,
+        "rrRww",
+        2,
+        saved=("x1", "x2"),
+        gradients=("x1", "x2"),
+        composed=(_family, "cosine_similarity"),
+    ),
     tensors=("x1", "x2"),
     scalars=("eps",),
     has_rows=True,
@@ -104,6 +146,7 @@ _cosine_similarity_formula = formula(
 )
 
 
+@operation("functional", __name__, widens=True)
 def cosine_similarity(x1: TensorLike, x2: TensorLike, dim: int = 1, eps: float = 1e-08) -> TensorOrArray:
     """The cosine of the angle between `x1` and `x2` along `dim`. Each length counts as at least `eps`."""
     if not eps >= 0:
@@ -113,8 +156,15 @@ def cosine_similarity(x1: TensorLike, x2: TensorLike, dim: int = 1, eps: float =
 
 _unit_rows_p_2_formula = formula(
     "unit_rows",
-    Kernel(_kernels.unit_rows_p_2_forward, "rw", 1),
-    Backward(_kernels.unit_rows_p_2_backward, "rrw", 1, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.unit_rows_p_2_forward, "rw", 1),
+    Backward(
+        _family.kernels.unit_rows_p_2_backward,
+        "rrw",
+        1,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "unit_rows_p_2"),
+    ),
     tensors=("input",),
     scalars=("eps",),
     has_rows=True,
@@ -122,8 +172,15 @@ _unit_rows_p_2_formula = formula(
 )
 _unit_rows_p_1_formula = formula(
     "unit_rows",
-    Kernel(_kernels.unit_rows_p_1_forward, "rw", 1),
-    Backward(_kernels.unit_rows_p_1_backward, "rrw", 1, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.unit_rows_p_1_forward, "rw", 1),
+    Backward(
+        _family.kernels.unit_rows_p_1_backward,
+        "rrw",
+        1,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "unit_rows_p_1"),
+    ),
     tensors=("input",),
     scalars=("eps",),
     has_rows=True,
@@ -131,8 +188,15 @@ _unit_rows_p_1_formula = formula(
 )
 _unit_rows_p_0_formula = formula(
     "unit_rows",
-    Kernel(_kernels.unit_rows_p_0_forward, "rw", 1),
-    Backward(_kernels.unit_rows_p_0_backward, "rrw", 1, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.unit_rows_p_0_forward, "rw", 1),
+    Backward(
+        _family.kernels.unit_rows_p_0_backward,
+        "rrw",
+        1,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "unit_rows_p_0"),
+    ),
     tensors=("input",),
     scalars=("eps",),
     has_rows=True,
@@ -140,8 +204,15 @@ _unit_rows_p_0_formula = formula(
 )
 _unit_rows_p_inf_formula = formula(
     "unit_rows",
-    Kernel(_kernels.unit_rows_p_inf_forward, "rw", 1),
-    Backward(_kernels.unit_rows_p_inf_backward, "rrw", 1, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.unit_rows_p_inf_forward, "rw", 1),
+    Backward(
+        _family.kernels.unit_rows_p_inf_backward,
+        "rrw",
+        1,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "unit_rows_p_inf"),
+    ),
     tensors=("input",),
     scalars=("eps",),
     has_rows=True,
@@ -149,8 +220,15 @@ _unit_rows_p_inf_formula = formula(
 )
 _unit_rows_p_minus_inf_formula = formula(
     "unit_rows",
-    Kernel(_kernels.unit_rows_p_minus_inf_forward, "rw", 1),
-    Backward(_kernels.unit_rows_p_minus_inf_backward, "rrw", 1, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.unit_rows_p_minus_inf_forward, "rw", 1),
+    Backward(
+        _family.kernels.unit_rows_p_minus_inf_backward,
+        "rrw",
+        1,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "unit_rows_p_minus_inf"),
+    ),
     tensors=("input",),
     scalars=("eps",),
     has_rows=True,
@@ -158,8 +236,15 @@ _unit_rows_p_minus_inf_formula = formula(
 )
 _unit_rows_formula = formula(
     "unit_rows",
-    Kernel(_kernels.unit_rows_forward, "rw", 8),
-    Backward(_kernels.unit_rows_backward, "rrw", 9, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.unit_rows_forward, "rw", 8),
+    Backward(
+        _family.kernels.unit_rows_backward,
+        "rrw",
+        9,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "unit_rows"),
+    ),
     tensors=("input",),
     scalars=("p", "eps"),
     has_rows=True,
@@ -167,6 +252,7 @@ _unit_rows_formula = formula(
 )
 
 
+@operation("functional", __name__, widens=True)
 def unit_rows(input: TensorLike, p: float, dim: int, eps: float) -> TensorOrArray:
     """Divides `input` by its `p`-norm along `dim`, or by `eps` if that is larger."""
     if p == 2:
@@ -182,6 +268,7 @@ def unit_rows(input: TensorLike, p: float, dim: int, eps: float) -> TensorOrArra
     return _unit_rows_formula(input, p, eps, dim)
 
 
+@operation("functional", __name__, widens=True)
 def normalize(
     input: TensorLike, p: float = 2.0, dim: int = 1, eps: float = 1e-12, out: TensorLike | None = None
 ) -> TensorOrArray:
@@ -189,6 +276,7 @@ def normalize(
     return unit_rows(input, p, dim, eps) if out is None else normalize_into(input, p, dim, eps, out)
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def normalize_into(input: TensorLike, p: float, dim: int, eps: float, out: TensorLike) -> TensorOrArray:
     """`normalize`, with the result copied into `out`."""

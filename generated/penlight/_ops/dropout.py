@@ -5,15 +5,18 @@ from __future__ import annotations
 
 from pagebind_runtime.tensor.arguments import TensorOrArray
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
+from pagebind_runtime.tensor.dispatch import operation
 from pagebind_runtime.torch.routines import dropout as dropout_routines
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def dropout(input: TensorLike, p: float = 0.5, training: bool = True, inplace: bool = False) -> TensorOrArray:
     """Zeroes each element with probability `p` when training, and scales the rest to keep the mean."""
     return dropout_routines.drop(input, p, training, inplace)
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def dropout2d(
     input: TensorLike, p: float = 0.5, training: bool = True, inplace: bool = False
@@ -22,6 +25,7 @@ def dropout2d(
     return dropout_routines.drop(input, p, training, inplace, leading=2)
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def dropout3d(
     input: TensorLike, p: float = 0.5, training: bool = True, inplace: bool = False
@@ -30,6 +34,7 @@ def dropout3d(
     return dropout_routines.drop(input, p, training, inplace, leading=2 if input.dim() == 5 else 1)
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def alpha_dropout(
     input: TensorLike, p: float = 0.5, training: bool = False, inplace: bool = False
@@ -38,6 +43,7 @@ def alpha_dropout(
     return dropout_routines.drop(input, p, training, inplace, alpha=True)
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def feature_alpha_dropout(
     input: TensorLike, p: float = 0.5, training: bool = False, inplace: bool = False
@@ -46,6 +52,7 @@ def feature_alpha_dropout(
     return dropout_routines.drop(input, p, training, inplace, leading=2, alpha=True)
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def dropout1d(
     input: TensorLike, p: float = 0.5, training: bool = True, inplace: bool = False

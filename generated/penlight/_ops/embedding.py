@@ -5,9 +5,11 @@ from __future__ import annotations
 
 from pagebind_runtime.tensor.arguments import TensorOrArray, not_a_choice
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
+from pagebind_runtime.tensor.dispatch import operation
 from pagebind_runtime.torch.routines import embedding as embedding_routines
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def embedding(
     input: TensorLike,
@@ -24,6 +26,7 @@ def embedding(
     return embedding_routines.look_up(input, weight, padding_idx, max_norm, norm_type, scale_grad_by_freq)
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def embedding_bag(
     input: TensorLike,

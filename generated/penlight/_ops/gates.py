@@ -3,27 +3,29 @@
 
 from __future__ import annotations
 
-from pagebind_runtime.compute.kernels import load
 from pagebind_runtime.tensor.arguments import TensorOrArray
 from pagebind_runtime.tensor.boundary import TensorLike
-from pagebind_runtime.tensor.formula import Backward, Kernel, formula
+from pagebind_runtime.tensor.dispatch import operation
+from pagebind_runtime.tensor.formula import Backward, Family, Kernel, formula
 
-_kernels = load(__package__, "gates_formulas")
+_family = Family(__package__, "gates_formulas")
 
 _lstm_cell_state_formula = formula(
     "lstm_cell_state",
-    Kernel(_kernels.lstm_cell_state_forward, "rrrrw", 10),
+    Kernel(_family.kernels.lstm_cell_state_forward, "rrrrw", 10),
     Backward(
-        _kernels.lstm_cell_state_backward,
+        _family.kernels.lstm_cell_state_backward,
         "rrrrrwwww",
         11,
         saved=("admit", "forget", "candidate", "cell"),
         gradients=("admit", "forget", "candidate", "cell"),
+        composed=(_family, "lstm_cell_state"),
     ),
     tensors=("admit", "forget", "candidate", "cell"),
 )
 
 
+@operation("functional", __name__, widens=True)
 def lstm_cell_state(
     admit: TensorLike, forget: TensorLike, candidate: TensorLike, cell: TensorLike
 ) -> TensorOrArray:
@@ -33,14 +35,20 @@ def lstm_cell_state(
 
 _lstm_hidden_state_formula = formula(
     "lstm_hidden_state",
-    Kernel(_kernels.lstm_hidden_state_forward, "rrw", 6),
+    Kernel(_family.kernels.lstm_hidden_state_forward, "rrw", 6),
     Backward(
-        _kernels.lstm_hidden_state_backward, "rrrww", 7, saved=("show", "cell"), gradients=("show", "cell")
+        _family.kernels.lstm_hidden_state_backward,
+        "rrrww",
+        7,
+        saved=("show", "cell"),
+        gradients=("show", "cell"),
+        composed=(_family, "lstm_hidden_state"),
     ),
     tensors=("show", "cell"),
 )
 
 
+@operation("functional", __name__, widens=True)
 def lstm_hidden_state(show: TensorLike, cell: TensorLike) -> TensorOrArray:
     """What an LSTM shows of its cell state."""
     return _lstm_hidden_state_formula(show, cell)
@@ -48,9 +56,9 @@ def lstm_hidden_state(show: TensorLike, cell: TensorLike) -> TensorOrArray:
 
 _gru_state_formula = formula(
     "gru_state",
-    Kernel(_kernels.gru_state_forward, "rrrrrrrw", 10),
+    Kernel(_family.kernels.gru_state_forward, "rrrrrrrw", 10),
     Backward(
-        _kernels.gru_state_backward,
+        _family.kernels.gru_state_backward,
         "rrrrrrrrwwwwwww",
         13,
         saved=("state", "input_reset", "input_keep", "input_new", "state_reset", "state_keep", "state_new"),
@@ -63,11 +71,13 @@ _gru_state_formula = formula(
             "state_keep",
             "state_new",
         ),
+        composed=(_family, "gru_state"),
     ),
     tensors=("state", "input_reset", "input_keep", "input_new", "state_reset", "state_keep", "state_new"),
 )
 
 
+@operation("functional", __name__, widens=True)
 def gru_state(
     state: TensorLike,
     input_reset: TensorLike,

@@ -5,15 +5,18 @@ from __future__ import annotations
 
 from pagebind_runtime.tensor.arguments import TensorOrArray
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
+from pagebind_runtime.tensor.dispatch import operation
 from pagebind_runtime.torch.routines import affine as affine_routines
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def linear(input: TensorLike, weight: TensorLike, bias: TensorLike | None = None) -> TensorOrArray:
     """`input @ weight.T + bias`."""
     return affine_routines.apply_linear(input, weight, bias)
 
 
+@operation("functional", __name__, widens=True, integers="exact")
 @converts_arrays
 def bilinear(
     input1: TensorLike, input2: TensorLike, weight: TensorLike, bias: TensorLike | None = None

@@ -3,30 +3,38 @@
 
 from __future__ import annotations
 
-from pagebind_runtime.compute.kernels import load
 from pagebind_runtime.tensor.arguments import TensorOrArray, legacy_reduction, not_a_choice
 from pagebind_runtime.tensor.boundary import TensorLike
-from pagebind_runtime.tensor.formula import Backward, Kernel, formula
+from pagebind_runtime.tensor.dispatch import operation
+from pagebind_runtime.tensor.formula import Backward, Family, Kernel, formula
 
-_kernels = load(__package__, "loss_formulas")
+_family = Family(__package__, "loss_formulas")
 
 _l1_loss_formula = formula(
     "l1_loss",
-    Kernel(_kernels.l1_loss_forward, "rrw", 1),
-    Backward(_kernels.l1_loss_backward, "rrrww", 1, saved=("input", "target"), gradients=("input", "target")),
+    Kernel(_family.kernels.l1_loss_forward, "rrw", 1),
+    Backward(
+        _family.kernels.l1_loss_backward,
+        "rrrww",
+        1,
+        saved=("input", "target"),
+        gradients=("input", "target"),
+        composed=(_family, "l1_loss"),
+    ),
     tensors=("input", "target"),
     mode="reduction",
     shapes={"target": "warns"},
 )
 _l1_loss_weight_formula = formula(
     "l1_loss",
-    Kernel(_kernels.l1_loss_weight_forward, "rrrw", 1),
+    Kernel(_family.kernels.l1_loss_weight_forward, "rrrw", 1),
     Backward(
-        _kernels.l1_loss_weight_backward,
+        _family.kernels.l1_loss_weight_backward,
         "rrrrwww",
         2,
         saved=("input", "target", "weight"),
         gradients=("input", "target", "weight"),
+        composed=(_family, "l1_loss_weight"),
     ),
     tensors=("input", "target", "weight"),
     mode="reduction",
@@ -35,6 +43,7 @@ _l1_loss_weight_formula = formula(
 )
 
 
+@operation("functional", __name__, widens=True)
 def l1_loss(
     input: TensorLike,
     target: TensorLike,
@@ -55,9 +64,14 @@ def l1_loss(
 
 _mse_loss_formula = formula(
     "mse_loss",
-    Kernel(_kernels.mse_loss_forward, "rrw", 1),
+    Kernel(_family.kernels.mse_loss_forward, "rrw", 1),
     Backward(
-        _kernels.mse_loss_backward, "rrrww", 1, saved=("input", "target"), gradients=("input", "target")
+        _family.kernels.mse_loss_backward,
+        "rrrww",
+        1,
+        saved=("input", "target"),
+        gradients=("input", "target"),
+        composed=(_family, "mse_loss"),
     ),
     tensors=("input", "target"),
     mode="reduction",
@@ -65,13 +79,14 @@ _mse_loss_formula = formula(
 )
 _mse_loss_weight_formula = formula(
     "mse_loss",
-    Kernel(_kernels.mse_loss_weight_forward, "rrrw", 1),
+    Kernel(_family.kernels.mse_loss_weight_forward, "rrrw", 1),
     Backward(
-        _kernels.mse_loss_weight_backward,
+        _family.kernels.mse_loss_weight_backward,
         "rrrrwww",
         1,
         saved=("input", "target", "weight"),
         gradients=("input", "target", "weight"),
+        composed=(_family, "mse_loss_weight"),
     ),
     tensors=("input", "target", "weight"),
     mode="reduction",
@@ -80,6 +95,7 @@ _mse_loss_weight_formula = formula(
 )
 
 
+@operation("functional", __name__, widens=True)
 def mse_loss(
     input: TensorLike,
     target: TensorLike,
@@ -100,13 +116,14 @@ def mse_loss(
 
 _smooth_l1_loss_beta_0_formula = formula(
     "smooth_l1_loss",
-    Kernel(_kernels.smooth_l1_loss_beta_0_forward, "rrw", 1),
+    Kernel(_family.kernels.smooth_l1_loss_beta_0_forward, "rrw", 1),
     Backward(
-        _kernels.smooth_l1_loss_beta_0_backward,
+        _family.kernels.smooth_l1_loss_beta_0_backward,
         "rrrww",
         1,
         saved=("input", "target"),
         gradients=("input", "target"),
+        composed=(_family, "smooth_l1_loss_beta_0"),
     ),
     tensors=("input", "target"),
     mode="reduction",
@@ -114,9 +131,14 @@ _smooth_l1_loss_beta_0_formula = formula(
 )
 _smooth_l1_loss_formula = formula(
     "smooth_l1_loss",
-    Kernel(_kernels.smooth_l1_loss_forward, "rrw", 1),
+    Kernel(_family.kernels.smooth_l1_loss_forward, "rrw", 1),
     Backward(
-        _kernels.smooth_l1_loss_backward, "rrrww", 1, saved=("input", "target"), gradients=("input", "target")
+        _family.kernels.smooth_l1_loss_backward,
+        "rrrww",
+        1,
+        saved=("input", "target"),
+        gradients=("input", "target"),
+        composed=(_family, "smooth_l1_loss"),
     ),
     tensors=("input", "target"),
     scalars=("beta",),
@@ -125,6 +147,7 @@ _smooth_l1_loss_formula = formula(
 )
 
 
+@operation("functional", __name__, widens=True)
 def smooth_l1_loss(
     input: TensorLike,
     target: TensorLike,
@@ -147,9 +170,14 @@ def smooth_l1_loss(
 
 _huber_loss_formula = formula(
     "huber_loss",
-    Kernel(_kernels.huber_loss_forward, "rrw", 1),
+    Kernel(_family.kernels.huber_loss_forward, "rrw", 1),
     Backward(
-        _kernels.huber_loss_backward, "rrrww", 1, saved=("input", "target"), gradients=("input", "target")
+        _family.kernels.huber_loss_backward,
+        "rrrww",
+        1,
+        saved=("input", "target"),
+        gradients=("input", "target"),
+        composed=(_family, "huber_loss"),
     ),
     tensors=("input", "target"),
     scalars=("delta",),
@@ -158,13 +186,14 @@ _huber_loss_formula = formula(
 )
 _huber_loss_weight_formula = formula(
     "huber_loss",
-    Kernel(_kernels.huber_loss_weight_forward, "rrrw", 1),
+    Kernel(_family.kernels.huber_loss_weight_forward, "rrrw", 1),
     Backward(
-        _kernels.huber_loss_weight_backward,
+        _family.kernels.huber_loss_weight_backward,
         "rrrrwww",
         2,
         saved=("input", "target", "weight"),
         gradients=("input", "target", "weight"),
+        composed=(_family, "huber_loss_weight"),
     ),
     tensors=("input", "target", "weight"),
     scalars=("delta",),
@@ -173,6 +202,7 @@ _huber_loss_weight_formula = formula(
 )
 
 
+@operation("functional", __name__, widens=True)
 def huber_loss(
     input: TensorLike,
     target: TensorLike,
@@ -192,13 +222,14 @@ def huber_loss(
 
 _binary_cross_entropy_formula = formula(
     "binary_cross_entropy",
-    Kernel(_kernels.binary_cross_entropy_forward, "rrw", 8),
+    Kernel(_family.kernels.binary_cross_entropy_forward, "rrw", 8),
     Backward(
-        _kernels.binary_cross_entropy_backward,
+        _family.kernels.binary_cross_entropy_backward,
         "rrrww",
         8,
         saved=("input", "target"),
         gradients=("input", "target"),
+        composed=(_family, "binary_cross_entropy"),
     ),
     tensors=("input", "target"),
     mode="reduction",
@@ -210,13 +241,14 @@ _binary_cross_entropy_formula = formula(
 )
 _binary_cross_entropy_weight_formula = formula(
     "binary_cross_entropy",
-    Kernel(_kernels.binary_cross_entropy_weight_forward, "rrrw", 8),
+    Kernel(_family.kernels.binary_cross_entropy_weight_forward, "rrrw", 8),
     Backward(
-        _kernels.binary_cross_entropy_weight_backward,
+        _family.kernels.binary_cross_entropy_weight_backward,
         "rrrrwww",
         10,
         saved=("input", "target", "weight"),
         gradients=("input", "target", "weight"),
+        composed=(_family, "binary_cross_entropy_weight"),
     ),
     tensors=("input", "target", "weight"),
     mode="reduction",
@@ -228,6 +260,7 @@ _binary_cross_entropy_weight_formula = formula(
 )
 
 
+@operation("functional", __name__, widens=True)
 def binary_cross_entropy(
     input: TensorLike,
     target: TensorLike,
@@ -248,13 +281,14 @@ def binary_cross_entropy(
 
 _binary_cross_entropy_with_logits_formula = formula(
     "binary_cross_entropy_with_logits",
-    Kernel(_kernels.binary_cross_entropy_with_logits_forward, "rrw", 4),
+    Kernel(_family.kernels.binary_cross_entropy_with_logits_forward, "rrw", 4),
     Backward(
-        _kernels.binary_cross_entropy_with_logits_backward,
+        _family.kernels.binary_cross_entropy_with_logits_backward,
         "rrrww",
         4,
         saved=("input", "target"),
         gradients=("input", "target"),
+        composed=(_family, "binary_cross_entropy_with_logits"),
     ),
     tensors=("input", "target"),
     mode="reduction",
@@ -262,13 +296,14 @@ _binary_cross_entropy_with_logits_formula = formula(
 )
 _binary_cross_entropy_with_logits_weight_formula = formula(
     "binary_cross_entropy_with_logits",
-    Kernel(_kernels.binary_cross_entropy_with_logits_weight_forward, "rrrw", 5),
+    Kernel(_family.kernels.binary_cross_entropy_with_logits_weight_forward, "rrrw", 5),
     Backward(
-        _kernels.binary_cross_entropy_with_logits_weight_backward,
+        _family.kernels.binary_cross_entropy_with_logits_weight_backward,
         "rrrrwww",
         9,
         saved=("input", "target", "weight"),
         gradients=("input", "target", "weight"),
+        composed=(_family, "binary_cross_entropy_with_logits_weight"),
     ),
     tensors=("input", "target", "weight"),
     mode="reduction",
@@ -276,13 +311,14 @@ _binary_cross_entropy_with_logits_weight_formula = formula(
 )
 _binary_cross_entropy_with_logits_pos_weight_formula = formula(
     "binary_cross_entropy_with_logits",
-    Kernel(_kernels.binary_cross_entropy_with_logits_pos_weight_forward, "rrrw", 5),
+    Kernel(_family.kernels.binary_cross_entropy_with_logits_pos_weight_forward, "rrrw", 5),
     Backward(
-        _kernels.binary_cross_entropy_with_logits_pos_weight_backward,
+        _family.kernels.binary_cross_entropy_with_logits_pos_weight_backward,
         "rrrrwww",
         9,
         saved=("input", "target", "pos_weight"),
         gradients=("input", "target", "pos_weight"),
+        composed=(_family, "binary_cross_entropy_with_logits_pos_weight"),
     ),
     tensors=("input", "target", "pos_weight"),
     mode="reduction",
@@ -290,13 +326,14 @@ _binary_cross_entropy_with_logits_pos_weight_formula = formula(
 )
 _binary_cross_entropy_with_logits_pos_weight_weight_formula = formula(
     "binary_cross_entropy_with_logits",
-    Kernel(_kernels.binary_cross_entropy_with_logits_pos_weight_weight_forward, "rrrrw", 5),
+    Kernel(_family.kernels.binary_cross_entropy_with_logits_pos_weight_weight_forward, "rrrrw", 5),
     Backward(
-        _kernels.binary_cross_entropy_with_logits_pos_weight_weight_backward,
+        _family.kernels.binary_cross_entropy_with_logits_pos_weight_weight_backward,
         "rrrrrwwww",
         10,
         saved=("input", "target", "weight", "pos_weight"),
         gradients=("input", "target", "weight", "pos_weight"),
+        composed=(_family, "binary_cross_entropy_with_logits_pos_weight_weight"),
     ),
     tensors=("input", "target", "weight", "pos_weight"),
     mode="reduction",
@@ -304,6 +341,7 @@ _binary_cross_entropy_with_logits_pos_weight_weight_formula = formula(
 )
 
 
+@operation("functional", __name__, widens=True)
 def binary_cross_entropy_with_logits(
     input: TensorLike,
     target: TensorLike,
@@ -331,26 +369,35 @@ def binary_cross_entropy_with_logits(
 
 _kl_div_log_target_formula = formula(
     "kl_div",
-    Kernel(_kernels.kl_div_log_target_forward, "rrw", 2),
+    Kernel(_family.kernels.kl_div_log_target_forward, "rrw", 2),
     Backward(
-        _kernels.kl_div_log_target_backward,
+        _family.kernels.kl_div_log_target_backward,
         "rrrww",
         3,
         saved=("input", "target"),
         gradients=("input", "target"),
+        composed=(_family, "kl_div_log_target"),
     ),
     tensors=("input", "target"),
     mode="reduction",
 )
 _kl_div_formula = formula(
     "kl_div",
-    Kernel(_kernels.kl_div_forward, "rrw", 4),
-    Backward(_kernels.kl_div_backward, "rrrww", 5, saved=("input", "target"), gradients=("input", "target")),
+    Kernel(_family.kernels.kl_div_forward, "rrw", 4),
+    Backward(
+        _family.kernels.kl_div_backward,
+        "rrrww",
+        5,
+        saved=("input", "target"),
+        gradients=("input", "target"),
+        composed=(_family, "kl_div"),
+    ),
     tensors=("input", "target"),
     mode="reduction",
 )
 
 
+@operation("functional", __name__, widens=True)
 def kl_div(
     input: TensorLike,
     target: TensorLike,
@@ -374,39 +421,42 @@ def kl_div(
 
 _poisson_nll_loss_log_input_full_formula = formula(
     "poisson_nll_loss",
-    Kernel(_kernels.poisson_nll_loss_log_input_full_forward, "rrw", 6),
+    Kernel(_family.kernels.poisson_nll_loss_log_input_full_forward, "rrw", 6),
     Backward(
-        _kernels.poisson_nll_loss_log_input_full_backward,
+        _family.kernels.poisson_nll_loss_log_input_full_backward,
         "rrrww",
         8,
         saved=("input", "target"),
         gradients=("input", "target"),
+        composed=(_family, "poisson_nll_loss_log_input_full"),
     ),
     tensors=("input", "target"),
     mode="reduction",
 )
 _poisson_nll_loss_log_input_formula = formula(
     "poisson_nll_loss",
-    Kernel(_kernels.poisson_nll_loss_log_input_forward, "rrw", 2),
+    Kernel(_family.kernels.poisson_nll_loss_log_input_forward, "rrw", 2),
     Backward(
-        _kernels.poisson_nll_loss_log_input_backward,
+        _family.kernels.poisson_nll_loss_log_input_backward,
         "rrrww",
         3,
         saved=("input", "target"),
         gradients=("input", "target"),
+        composed=(_family, "poisson_nll_loss_log_input"),
     ),
     tensors=("input", "target"),
     mode="reduction",
 )
 _poisson_nll_loss_full_formula = formula(
     "poisson_nll_loss",
-    Kernel(_kernels.poisson_nll_loss_full_forward, "rrw", 7),
+    Kernel(_family.kernels.poisson_nll_loss_full_forward, "rrw", 7),
     Backward(
-        _kernels.poisson_nll_loss_full_backward,
+        _family.kernels.poisson_nll_loss_full_backward,
         "rrrww",
         10,
         saved=("input", "target"),
         gradients=("input", "target"),
+        composed=(_family, "poisson_nll_loss_full"),
     ),
     tensors=("input", "target"),
     scalars=("eps",),
@@ -414,13 +464,14 @@ _poisson_nll_loss_full_formula = formula(
 )
 _poisson_nll_loss_formula = formula(
     "poisson_nll_loss",
-    Kernel(_kernels.poisson_nll_loss_forward, "rrw", 3),
+    Kernel(_family.kernels.poisson_nll_loss_forward, "rrw", 3),
     Backward(
-        _kernels.poisson_nll_loss_backward,
+        _family.kernels.poisson_nll_loss_backward,
         "rrrww",
         5,
         saved=("input", "target"),
         gradients=("input", "target"),
+        composed=(_family, "poisson_nll_loss"),
     ),
     tensors=("input", "target"),
     scalars=("eps",),
@@ -428,6 +479,7 @@ _poisson_nll_loss_formula = formula(
 )
 
 
+@operation("functional", __name__, widens=True, integers="float")
 def poisson_nll_loss(
     input: TensorLike,
     target: TensorLike,
@@ -454,13 +506,14 @@ def poisson_nll_loss(
 
 _gaussian_nll_loss_formula = formula(
     "gaussian_nll_loss",
-    Kernel(_kernels.gaussian_nll_loss_forward, "rrrw", 5),
+    Kernel(_family.kernels.gaussian_nll_loss_forward, "rrrw", 5),
     Backward(
-        _kernels.gaussian_nll_loss_backward,
+        _family.kernels.gaussian_nll_loss_backward,
         "rrrrwww",
         3,
         saved=("input", "target", "var"),
         gradients=("input", "target", "var"),
+        composed=(_family, "gaussian_nll_loss"),
     ),
     tensors=("input", "target", "var"),
     scalars=("full", "eps"),
@@ -470,6 +523,7 @@ _gaussian_nll_loss_formula = formula(
 )
 
 
+@operation("functional", __name__, widens=True)
 def gaussian_nll_loss(
     input: TensorLike,
     target: TensorLike,

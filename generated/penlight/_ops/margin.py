@@ -6,23 +6,24 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from pagebind_runtime.compute.kernels import load
 from pagebind_runtime.tensor.arguments import TensorOrArray, legacy_reduction, not_a_choice
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
-from pagebind_runtime.tensor.formula import Backward, Kernel, formula
+from pagebind_runtime.tensor.dispatch import operation
+from pagebind_runtime.tensor.formula import Backward, Family, Kernel, formula
 from pagebind_runtime.torch.routines import triplets as triplets_routines
 
-_kernels = load(__package__, "margin_formulas")
+_family = Family(__package__, "margin_formulas")
 
 _soft_margin_loss_formula = formula(
     "soft_margin_loss",
-    Kernel(_kernels.soft_margin_loss_forward, "rrw", 4),
+    Kernel(_family.kernels.soft_margin_loss_forward, "rrw", 4),
     Backward(
-        _kernels.soft_margin_loss_backward,
+        _family.kernels.soft_margin_loss_backward,
         "rrrww",
         4,
         saved=("input", "target"),
         gradients=("input", "target"),
+        composed=(_family, "soft_margin_loss"),
     ),
     tensors=("input", "target"),
     mode="reduction",
@@ -30,6 +31,7 @@ _soft_margin_loss_formula = formula(
 )
 
 
+@operation("functional", __name__, widens=True)
 def soft_margin_loss(
     input: TensorLike,
     target: TensorLike,
@@ -47,13 +49,14 @@ def soft_margin_loss(
 
 _multilabel_soft_margin_loss_formula = formula(
     "multilabel_soft_margin_loss",
-    Kernel(_kernels.multilabel_soft_margin_loss_forward, "rrW", 5),
+    Kernel(_family.kernels.multilabel_soft_margin_loss_forward, "rrW", 5),
     Backward(
-        _kernels.multilabel_soft_margin_loss_backward,
+        _family.kernels.multilabel_soft_margin_loss_backward,
         "rrRww",
         8,
         saved=("input", "target"),
         gradients=("input", "target"),
+        composed=(_family, "multilabel_soft_margin_loss"),
     ),
     tensors=("input", "target"),
     mode="reduction",
@@ -61,13 +64,14 @@ _multilabel_soft_margin_loss_formula = formula(
 )
 _multilabel_soft_margin_loss_weight_formula = formula(
     "multilabel_soft_margin_loss",
-    Kernel(_kernels.multilabel_soft_margin_loss_weight_forward, "rrrW", 5),
+    Kernel(_family.kernels.multilabel_soft_margin_loss_weight_forward, "rrrW", 5),
     Backward(
-        _kernels.multilabel_soft_margin_loss_weight_backward,
+        _family.kernels.multilabel_soft_margin_loss_weight_backward,
         "rrrRwww",
         9,
         saved=("input", "target", "weight"),
         gradients=("input", "target", "weight"),
+        composed=(_family, "multilabel_soft_margin_loss_weight"),
     ),
     tensors=("input", "target", "weight"),
     mode="reduction",
@@ -75,6 +79,7 @@ _multilabel_soft_margin_loss_weight_formula = formula(
 )
 
 
+@operation("functional", __name__, widens=True)
 def multilabel_soft_margin_loss(
     input: TensorLike,
     target: TensorLike,
@@ -95,9 +100,14 @@ def multilabel_soft_margin_loss(
 
 _hinge_embedding_loss_formula = formula(
     "hinge_embedding_loss",
-    Kernel(_kernels.hinge_embedding_loss_forward, "rrw", 1),
+    Kernel(_family.kernels.hinge_embedding_loss_forward, "rrw", 1),
     Backward(
-        _kernels.hinge_embedding_loss_backward, "rrrw", 1, saved=("input", "target"), gradients=("input",)
+        _family.kernels.hinge_embedding_loss_backward,
+        "rrrw",
+        1,
+        saved=("input", "target"),
+        gradients=("input",),
+        composed=(_family, "hinge_embedding_loss"),
     ),
     tensors=("input", "target"),
     scalars=("margin",),
@@ -105,6 +115,7 @@ _hinge_embedding_loss_formula = formula(
 )
 
 
+@operation("functional", __name__, widens=True)
 def hinge_embedding_loss(
     input: TensorLike,
     target: TensorLike,
@@ -123,13 +134,14 @@ def hinge_embedding_loss(
 
 _margin_ranking_loss_formula = formula(
     "margin_ranking_loss",
-    Kernel(_kernels.margin_ranking_loss_forward, "rrrw", 1),
+    Kernel(_family.kernels.margin_ranking_loss_forward, "rrrw", 1),
     Backward(
-        _kernels.margin_ranking_loss_backward,
+        _family.kernels.margin_ranking_loss_backward,
         "rrrrwww",
         2,
         saved=("input1", "input2", "target"),
         gradients=("input1", "input2", "target"),
+        composed=(_family, "margin_ranking_loss"),
     ),
     tensors=("input1", "input2", "target"),
     scalars=("margin",),
@@ -138,6 +150,7 @@ _margin_ranking_loss_formula = formula(
 )
 
 
+@operation("functional", __name__, widens=True, integers="float")
 def margin_ranking_loss(
     input1: TensorLike,
     input2: TensorLike,
@@ -157,13 +170,14 @@ def margin_ranking_loss(
 
 _cosine_embedding_loss_formula = formula(
     "cosine_embedding_loss",
-    Kernel(_kernels.cosine_embedding_loss_forward, "rrRW", 1),
+    Kernel(_family.kernels.cosine_embedding_loss_forward, "rrRW", 1),
     Backward(
-        _kernels.cosine_embedding_loss_backward,
+        _family.kernels.cosine_embedding_loss_backward,
         "rrRRww",
         2,
         saved=("input1", "input2", "target"),
         gradients=("input1", "input2"),
+        composed=(_family, "cosine_embedding_loss"),
     ),
     tensors=("input1", "input2", "target"),
     scalars=("margin",),
@@ -174,6 +188,7 @@ _cosine_embedding_loss_formula = formula(
 )
 
 
+@operation("functional", __name__, widens=True, integers="float")
 def cosine_embedding_loss(
     input1: TensorLike,
     input2: TensorLike,
@@ -195,13 +210,14 @@ def cosine_embedding_loss(
 
 _triplet_margin_loss_p_2_swap_formula = formula(
     "triplet_margin_loss",
-    Kernel(_kernels.triplet_margin_loss_p_2_swap_forward, "rrrW", 1),
+    Kernel(_family.kernels.triplet_margin_loss_p_2_swap_forward, "rrrW", 1),
     Backward(
-        _kernels.triplet_margin_loss_p_2_swap_backward,
+        _family.kernels.triplet_margin_loss_p_2_swap_backward,
         "rrrRwww",
         3,
         saved=("anchor", "positive", "negative"),
         gradients=("anchor", "positive", "negative"),
+        composed=(_family, "triplet_margin_loss_p_2_swap"),
     ),
     tensors=("anchor", "positive", "negative"),
     scalars=("margin", "eps"),
@@ -211,13 +227,14 @@ _triplet_margin_loss_p_2_swap_formula = formula(
 )
 _triplet_margin_loss_p_2_formula = formula(
     "triplet_margin_loss",
-    Kernel(_kernels.triplet_margin_loss_p_2_forward, "rrrW", 1),
+    Kernel(_family.kernels.triplet_margin_loss_p_2_forward, "rrrW", 1),
     Backward(
-        _kernels.triplet_margin_loss_p_2_backward,
+        _family.kernels.triplet_margin_loss_p_2_backward,
         "rrrRwww",
         2,
         saved=("anchor", "positive", "negative"),
         gradients=("anchor", "positive", "negative"),
+        composed=(_family, "triplet_margin_loss_p_2"),
     ),
     tensors=("anchor", "positive", "negative"),
     scalars=("margin", "eps"),
@@ -227,13 +244,14 @@ _triplet_margin_loss_p_2_formula = formula(
 )
 _triplet_margin_loss_p_1_swap_formula = formula(
     "triplet_margin_loss",
-    Kernel(_kernels.triplet_margin_loss_p_1_swap_forward, "rrrW", 1),
+    Kernel(_family.kernels.triplet_margin_loss_p_1_swap_forward, "rrrW", 1),
     Backward(
-        _kernels.triplet_margin_loss_p_1_swap_backward,
+        _family.kernels.triplet_margin_loss_p_1_swap_backward,
         "rrrRwww",
         4,
         saved=("anchor", "positive", "negative"),
         gradients=("anchor", "positive", "negative"),
+        composed=(_family, "triplet_margin_loss_p_1_swap"),
     ),
     tensors=("anchor", "positive", "negative"),
     scalars=("margin", "eps"),
@@ -243,13 +261,14 @@ _triplet_margin_loss_p_1_swap_formula = formula(
 )
 _triplet_margin_loss_p_1_formula = formula(
     "triplet_margin_loss",
-    Kernel(_kernels.triplet_margin_loss_p_1_forward, "rrrW", 1),
+    Kernel(_family.kernels.triplet_margin_loss_p_1_forward, "rrrW", 1),
     Backward(
-        _kernels.triplet_margin_loss_p_1_backward,
+        _family.kernels.triplet_margin_loss_p_1_backward,
         "rrrRwww",
         3,
         saved=("anchor", "positive", "negative"),
         gradients=("anchor", "positive", "negative"),
+        composed=(_family, "triplet_margin_loss_p_1"),
     ),
     tensors=("anchor", "positive", "negative"),
     scalars=("margin", "eps"),
@@ -259,13 +278,14 @@ _triplet_margin_loss_p_1_formula = formula(
 )
 _triplet_margin_loss_p_0_swap_formula = formula(
     "triplet_margin_loss",
-    Kernel(_kernels.triplet_margin_loss_p_0_swap_forward, "rrrW", 2),
+    Kernel(_family.kernels.triplet_margin_loss_p_0_swap_forward, "rrrW", 2),
     Backward(
-        _kernels.triplet_margin_loss_p_0_swap_backward,
+        _family.kernels.triplet_margin_loss_p_0_swap_backward,
         "rrrRwww",
         2,
         saved=("anchor", "positive", "negative"),
         gradients=("anchor", "positive", "negative"),
+        composed=(_family, "triplet_margin_loss_p_0_swap"),
     ),
     tensors=("anchor", "positive", "negative"),
     scalars=("margin", "eps"),
@@ -275,13 +295,14 @@ _triplet_margin_loss_p_0_swap_formula = formula(
 )
 _triplet_margin_loss_p_0_formula = formula(
     "triplet_margin_loss",
-    Kernel(_kernels.triplet_margin_loss_p_0_forward, "rrrW", 1),
+    Kernel(_family.kernels.triplet_margin_loss_p_0_forward, "rrrW", 1),
     Backward(
-        _kernels.triplet_margin_loss_p_0_backward,
+        _family.kernels.triplet_margin_loss_p_0_backward,
         "rrrRwww",
         1,
         saved=("anchor", "positive", "negative"),
         gradients=("anchor", "positive", "negative"),
+        composed=(_family, "triplet_margin_loss_p_0"),
     ),
     tensors=("anchor", "positive", "negative"),
     scalars=("margin", "eps"),
@@ -291,13 +312,14 @@ _triplet_margin_loss_p_0_formula = formula(
 )
 _triplet_margin_loss_p_inf_swap_formula = formula(
     "triplet_margin_loss",
-    Kernel(_kernels.triplet_margin_loss_p_inf_swap_forward, "rrrW", 1),
+    Kernel(_family.kernels.triplet_margin_loss_p_inf_swap_forward, "rrrW", 1),
     Backward(
-        _kernels.triplet_margin_loss_p_inf_swap_backward,
+        _family.kernels.triplet_margin_loss_p_inf_swap_backward,
         "rrrRwww",
         5,
         saved=("anchor", "positive", "negative"),
         gradients=("anchor", "positive", "negative"),
+        composed=(_family, "triplet_margin_loss_p_inf_swap"),
     ),
     tensors=("anchor", "positive", "negative"),
     scalars=("margin", "eps"),
@@ -307,13 +329,14 @@ _triplet_margin_loss_p_inf_swap_formula = formula(
 )
 _triplet_margin_loss_p_inf_formula = formula(
     "triplet_margin_loss",
-    Kernel(_kernels.triplet_margin_loss_p_inf_forward, "rrrW", 1),
+    Kernel(_family.kernels.triplet_margin_loss_p_inf_forward, "rrrW", 1),
     Backward(
-        _kernels.triplet_margin_loss_p_inf_backward,
+        _family.kernels.triplet_margin_loss_p_inf_backward,
         "rrrRwww",
         3,
         saved=("anchor", "positive", "negative"),
         gradients=("anchor", "positive", "negative"),
+        composed=(_family, "triplet_margin_loss_p_inf"),
     ),
     tensors=("anchor", "positive", "negative"),
     scalars=("margin", "eps"),
@@ -323,13 +346,14 @@ _triplet_margin_loss_p_inf_formula = formula(
 )
 _triplet_margin_loss_p_minus_inf_swap_formula = formula(
     "triplet_margin_loss",
-    Kernel(_kernels.triplet_margin_loss_p_minus_inf_swap_forward, "rrrW", 1),
+    Kernel(_family.kernels.triplet_margin_loss_p_minus_inf_swap_forward, "rrrW", 1),
     Backward(
-        _kernels.triplet_margin_loss_p_minus_inf_swap_backward,
+        _family.kernels.triplet_margin_loss_p_minus_inf_swap_backward,
         "rrrRwww",
         5,
         saved=("anchor", "positive", "negative"),
         gradients=("anchor", "positive", "negative"),
+        composed=(_family, "triplet_margin_loss_p_minus_inf_swap"),
     ),
     tensors=("anchor", "positive", "negative"),
     scalars=("margin", "eps"),
@@ -339,13 +363,14 @@ _triplet_margin_loss_p_minus_inf_swap_formula = formula(
 )
 _triplet_margin_loss_p_minus_inf_formula = formula(
     "triplet_margin_loss",
-    Kernel(_kernels.triplet_margin_loss_p_minus_inf_forward, "rrrW", 1),
+    Kernel(_family.kernels.triplet_margin_loss_p_minus_inf_forward, "rrrW", 1),
     Backward(
-        _kernels.triplet_margin_loss_p_minus_inf_backward,
+        _family.kernels.triplet_margin_loss_p_minus_inf_backward,
         "rrrRwww",
         3,
         saved=("anchor", "positive", "negative"),
         gradients=("anchor", "positive", "negative"),
+        composed=(_family, "triplet_margin_loss_p_minus_inf"),
     ),
     tensors=("anchor", "positive", "negative"),
     scalars=("margin", "eps"),
@@ -355,13 +380,14 @@ _triplet_margin_loss_p_minus_inf_formula = formula(
 )
 _triplet_margin_loss_swap_formula = formula(
     "triplet_margin_loss",
-    Kernel(_kernels.triplet_margin_loss_swap_forward, "rrrW", 24),
+    Kernel(_family.kernels.triplet_margin_loss_swap_forward, "rrrW", 24),
     Backward(
-        _kernels.triplet_margin_loss_swap_backward,
+        _family.kernels.triplet_margin_loss_swap_backward,
         "rrrRwww",
         29,
         saved=("anchor", "positive", "negative"),
         gradients=("anchor", "positive", "negative"),
+        composed=(_family, "triplet_margin_loss_swap"),
     ),
     tensors=("anchor", "positive", "negative"),
     scalars=("margin", "p", "eps"),
@@ -371,13 +397,14 @@ _triplet_margin_loss_swap_formula = formula(
 )
 _triplet_margin_loss_formula = formula(
     "triplet_margin_loss",
-    Kernel(_kernels.triplet_margin_loss_forward, "rrrW", 16),
+    Kernel(_family.kernels.triplet_margin_loss_forward, "rrrW", 16),
     Backward(
-        _kernels.triplet_margin_loss_backward,
+        _family.kernels.triplet_margin_loss_backward,
         "rrrRwww",
         19,
         saved=("anchor", "positive", "negative"),
         gradients=("anchor", "positive", "negative"),
+        composed=(_family, "triplet_margin_loss"),
     ),
     tensors=("anchor", "positive", "negative"),
     scalars=("margin", "p", "eps"),
@@ -387,6 +414,7 @@ _triplet_margin_loss_formula = formula(
 )
 
 
+@operation("functional", __name__, widens=True, integers="float")
 def triplet_margin_loss(
     anchor: TensorLike,
     positive: TensorLike,
@@ -437,21 +465,29 @@ def triplet_margin_loss(
 
 _triplet_hinge_formula = formula(
     "triplet_hinge",
-    Kernel(_kernels.triplet_hinge_forward, "rrw", 1),
-    Backward(_kernels.triplet_hinge_backward, "rrrww", 1, saved=("near", "far"), gradients=("near", "far")),
+    Kernel(_family.kernels.triplet_hinge_forward, "rrw", 1),
+    Backward(
+        _family.kernels.triplet_hinge_backward,
+        "rrrww",
+        1,
+        saved=("near", "far"),
+        gradients=("near", "far"),
+        composed=(_family, "triplet_hinge"),
+    ),
     tensors=("near", "far"),
     scalars=("margin",),
     mode="reduction",
 )
 _triplet_hinge_swapped_formula = formula(
     "triplet_hinge",
-    Kernel(_kernels.triplet_hinge_swapped_forward, "rrrw", 1),
+    Kernel(_family.kernels.triplet_hinge_swapped_forward, "rrrw", 1),
     Backward(
-        _kernels.triplet_hinge_swapped_backward,
+        _family.kernels.triplet_hinge_swapped_backward,
         "rrrrwww",
         3,
         saved=("near", "far", "swapped"),
         gradients=("near", "far", "swapped"),
+        composed=(_family, "triplet_hinge_swapped"),
     ),
     tensors=("near", "far", "swapped"),
     scalars=("margin",),
@@ -459,6 +495,7 @@ _triplet_hinge_swapped_formula = formula(
 )
 
 
+@operation("functional", __name__, widens=True)
 def triplet_hinge(
     near: TensorLike, far: TensorLike, swapped: TensorLike | None, margin: float, reduction: str = "mean"
 ) -> TensorOrArray:
@@ -470,6 +507,7 @@ def triplet_hinge(
     return _triplet_hinge_swapped_formula(near, far, swapped, margin, reduction)
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def triplet_by_function(
     anchor: TensorLike,
@@ -492,6 +530,7 @@ def triplet_by_function(
     )
 
 
+@operation("functional", __name__, widens=True)
 def triplet_margin_with_distance_loss(
     anchor: TensorLike,
     positive: TensorLike,

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from pagebind_runtime.tensor.arguments import TensorOrArray
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
+from pagebind_runtime.tensor.dispatch import operation
 from pagebind_runtime.torch.routines import (
     plane_norm as plane_norm_routines,
     response_norm as response_norm_routines,
@@ -14,6 +15,7 @@ from pagebind_runtime.torch.routines import (
 )
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def batch_norm(
     input: TensorLike,
@@ -33,6 +35,7 @@ def batch_norm(
     )
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def instance_norm(
     input: TensorLike,
@@ -50,6 +53,7 @@ def instance_norm(
     )
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def group_norm(
     input: TensorLike,
@@ -62,6 +66,7 @@ def group_norm(
     return plane_norm_routines.normalize_groups(input, num_groups, weight, bias, eps)
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def layer_norm(
     input: TensorLike,
@@ -74,6 +79,7 @@ def layer_norm(
     return row_norm_routines.normalize_rows(input, normalized_shape, weight, bias, eps, centered=True)
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def rms_norm(
     input: TensorLike,
@@ -85,6 +91,7 @@ def rms_norm(
     return row_norm_routines.normalize_rows(input, normalized_shape, weight, None, eps, centered=False)
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def local_response_norm(
     input: TensorLike, size: int, alpha: float = 0.0001, beta: float = 0.75, k: float = 1.0

@@ -3,28 +3,29 @@
 
 from __future__ import annotations
 
-from pagebind_runtime.compute.kernels import load
 from pagebind_runtime.tensor.boundary import TensorLike
-from pagebind_runtime.tensor.formula import Kernel, formula
+from pagebind_runtime.tensor.dispatch import operation
+from pagebind_runtime.tensor.formula import Family, Kernel, formula
 
-_kernels = load(__package__, "optimizer_formulas")
+_family = Family(__package__, "optimizer_formulas")
 
 _sgd_step_formula = formula(
     "sgd_step",
-    Kernel(_kernels.sgd_step_forward, "ur", 1),
+    Kernel(_family.kernels.sgd_step_forward, "ur", 1),
     tensors=("param", "grad"),
     scalars=("lr", "weight_decay", "maximize"),
     outputs=(),
 )
 _sgd_step_velocity_formula = formula(
     "sgd_step",
-    Kernel(_kernels.sgd_step_velocity_forward, "uru", 1),
+    Kernel(_family.kernels.sgd_step_velocity_forward, "uru", 1),
     tensors=("param", "grad", "velocity"),
     scalars=("lr", "momentum", "dampening", "weight_decay", "nesterov", "maximize"),
     outputs=(),
 )
 
 
+@operation("functional", __name__)
 def sgd_step(
     param: TensorLike,
     grad: TensorLike,
@@ -48,20 +49,21 @@ def sgd_step(
 
 _adam_step_formula = formula(
     "adam_step",
-    Kernel(_kernels.adam_step_forward, "uruu", 4),
+    Kernel(_family.kernels.adam_step_forward, "uruu", 4),
     tensors=("param", "grad", "average", "square"),
     scalars=("step", "lr", "beta1", "beta2", "eps", "weight_decay", "decoupled", "maximize"),
     outputs=(),
 )
 _adam_step_peak_formula = formula(
     "adam_step",
-    Kernel(_kernels.adam_step_peak_forward, "uruuu", 4),
+    Kernel(_family.kernels.adam_step_peak_forward, "uruuu", 4),
     tensors=("param", "grad", "average", "square", "peak"),
     scalars=("step", "lr", "beta1", "beta2", "eps", "weight_decay", "decoupled", "maximize"),
     outputs=(),
 )
 
 
+@operation("functional", __name__)
 def adam_step(
     param: TensorLike,
     grad: TensorLike,
@@ -91,13 +93,14 @@ def adam_step(
 
 _adagrad_step_formula = formula(
     "adagrad_step",
-    Kernel(_kernels.adagrad_step_forward, "uru", 3),
+    Kernel(_family.kernels.adagrad_step_forward, "uru", 3),
     tensors=("param", "grad", "total"),
     scalars=("lr", "eps", "weight_decay", "maximize"),
     outputs=(),
 )
 
 
+@operation("functional", __name__)
 def adagrad_step(
     param: TensorLike,
     grad: TensorLike,
@@ -114,34 +117,35 @@ def adagrad_step(
 
 _rmsprop_step_formula = formula(
     "rmsprop_step",
-    Kernel(_kernels.rmsprop_step_forward, "uru", 3),
+    Kernel(_family.kernels.rmsprop_step_forward, "uru", 3),
     tensors=("param", "grad", "square"),
     scalars=("lr", "alpha", "eps", "weight_decay", "maximize"),
     outputs=(),
 )
 _rmsprop_step_velocity_formula = formula(
     "rmsprop_step",
-    Kernel(_kernels.rmsprop_step_velocity_forward, "uruu", 3),
+    Kernel(_family.kernels.rmsprop_step_velocity_forward, "uruu", 3),
     tensors=("param", "grad", "square", "velocity"),
     scalars=("lr", "alpha", "eps", "weight_decay", "momentum", "maximize"),
     outputs=(),
 )
 _rmsprop_step_average_formula = formula(
     "rmsprop_step",
-    Kernel(_kernels.rmsprop_step_average_forward, "uruu", 4),
+    Kernel(_family.kernels.rmsprop_step_average_forward, "uruu", 4),
     tensors=("param", "grad", "square", "average"),
     scalars=("lr", "alpha", "eps", "weight_decay", "maximize"),
     outputs=(),
 )
 _rmsprop_step_average_velocity_formula = formula(
     "rmsprop_step",
-    Kernel(_kernels.rmsprop_step_average_velocity_forward, "uruuu", 4),
+    Kernel(_family.kernels.rmsprop_step_average_velocity_forward, "uruuu", 4),
     tensors=("param", "grad", "square", "velocity", "average"),
     scalars=("lr", "alpha", "eps", "weight_decay", "momentum", "maximize"),
     outputs=(),
 )
 
 
+@operation("functional", __name__)
 def rmsprop_step(
     param: TensorLike,
     grad: TensorLike,
@@ -175,13 +179,14 @@ def rmsprop_step(
 
 _adadelta_step_formula = formula(
     "adadelta_step",
-    Kernel(_kernels.adadelta_step_forward, "uruu", 5),
+    Kernel(_family.kernels.adadelta_step_forward, "uruu", 5),
     tensors=("param", "grad", "square", "square_stride"),
     scalars=("lr", "rho", "eps", "weight_decay", "maximize"),
     outputs=(),
 )
 
 
+@operation("functional", __name__)
 def adadelta_step(
     param: TensorLike,
     grad: TensorLike,

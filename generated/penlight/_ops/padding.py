@@ -7,9 +7,11 @@ from collections.abc import Sequence
 
 from pagebind_runtime.tensor.arguments import TensorOrArray
 from pagebind_runtime.tensor.boundary import TensorLike
+from pagebind_runtime.tensor.dispatch import operation
 from pagebind_runtime.torch.routines import padding as padding_routines
 
 
+@operation("functional", __name__, widens=True)
 def pad(
     input: TensorLike, pad: Sequence[int], mode: str = "constant", value: float | None = None
 ) -> TensorOrArray:

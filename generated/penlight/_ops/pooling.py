@@ -5,15 +5,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pagebind_runtime.compute.kernels import load
 from pagebind_runtime.tensor.arguments import Sizes, TensorOrArray
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
-from pagebind_runtime.tensor.formula import Backward, Kernel, formula
+from pagebind_runtime.tensor.dispatch import operation
+from pagebind_runtime.tensor.formula import Backward, Family, Kernel, formula
 from pagebind_runtime.torch.routines import pooling as pooling_routines
 
-_kernels = load(__package__, "pooling_formulas")
+_family = Family(__package__, "pooling_formulas")
 
 
+@operation("functional", __name__, widens=True, integers="exact")
 def max_pool1d(
     input: TensorLike,
     kernel_size: Sizes,
@@ -29,6 +30,7 @@ def max_pool1d(
     )
 
 
+@operation("functional", __name__, widens=True, integers="exact")
 def max_pool2d(
     input: TensorLike,
     kernel_size: Sizes,
@@ -44,6 +46,7 @@ def max_pool2d(
     )
 
 
+@operation("functional", __name__, widens=True, integers="exact")
 def max_pool3d(
     input: TensorLike,
     kernel_size: Sizes,
@@ -59,6 +62,7 @@ def max_pool3d(
     )
 
 
+@operation("functional", __name__, widens=True, integers="exact")
 def max_pool1d_with_indices(
     input: TensorLike,
     kernel_size: Sizes,
@@ -74,6 +78,7 @@ def max_pool1d_with_indices(
     )
 
 
+@operation("functional", __name__, widens=True, integers="exact")
 def max_pool2d_with_indices(
     input: TensorLike,
     kernel_size: Sizes,
@@ -89,6 +94,7 @@ def max_pool2d_with_indices(
     )
 
 
+@operation("functional", __name__, widens=True, integers="exact")
 def max_pool3d_with_indices(
     input: TensorLike,
     kernel_size: Sizes,
@@ -104,6 +110,7 @@ def max_pool3d_with_indices(
     )
 
 
+@operation("functional", __name__, widens=True, integers="exact")
 def avg_pool1d(
     input: TensorLike,
     kernel_size: Sizes,
@@ -118,6 +125,7 @@ def avg_pool1d(
     )
 
 
+@operation("functional", __name__, widens=True, integers="exact")
 def avg_pool2d(
     input: TensorLike,
     kernel_size: Sizes,
@@ -133,6 +141,7 @@ def avg_pool2d(
     )
 
 
+@operation("functional", __name__, widens=True, integers="exact")
 def avg_pool3d(
     input: TensorLike,
     kernel_size: Sizes,
@@ -148,6 +157,7 @@ def avg_pool3d(
     )
 
 
+@operation("functional", __name__, widens=True)
 def adaptive_max_pool1d(
     input: TensorLike, output_size: int | Sequence[int | None], return_indices: bool = False
 ) -> TensorOrArray:
@@ -155,6 +165,7 @@ def adaptive_max_pool1d(
     return pooling_routines.adapt_maxima(1, input, output_size, return_indices)
 
 
+@operation("functional", __name__, widens=True)
 def adaptive_max_pool2d(
     input: TensorLike, output_size: int | Sequence[int | None], return_indices: bool = False
 ) -> TensorOrArray:
@@ -162,6 +173,7 @@ def adaptive_max_pool2d(
     return pooling_routines.adapt_maxima(2, input, output_size, return_indices)
 
 
+@operation("functional", __name__, widens=True)
 def adaptive_max_pool3d(
     input: TensorLike, output_size: int | Sequence[int | None], return_indices: bool = False
 ) -> TensorOrArray:
@@ -169,6 +181,7 @@ def adaptive_max_pool3d(
     return pooling_routines.adapt_maxima(3, input, output_size, return_indices)
 
 
+@operation("functional", __name__, widens=True)
 def adaptive_max_pool1d_with_indices(
     input: TensorLike, output_size: int | Sequence[int | None], return_indices: bool = False
 ) -> tuple[TensorOrArray, TensorOrArray]:
@@ -176,6 +189,7 @@ def adaptive_max_pool1d_with_indices(
     return tuple(pooling_routines.adapt_maxima(1, input, output_size, True))
 
 
+@operation("functional", __name__, widens=True)
 def adaptive_max_pool2d_with_indices(
     input: TensorLike, output_size: int | Sequence[int | None], return_indices: bool = False
 ) -> tuple[TensorOrArray, TensorOrArray]:
@@ -183,6 +197,7 @@ def adaptive_max_pool2d_with_indices(
     return tuple(pooling_routines.adapt_maxima(2, input, output_size, True))
 
 
+@operation("functional", __name__, widens=True)
 def adaptive_max_pool3d_with_indices(
     input: TensorLike, output_size: int | Sequence[int | None], return_indices: bool = False
 ) -> tuple[TensorOrArray, TensorOrArray]:
@@ -190,16 +205,19 @@ def adaptive_max_pool3d_with_indices(
     return tuple(pooling_routines.adapt_maxima(3, input, output_size, True))
 
 
+@operation("functional", __name__, widens=True)
 def adaptive_avg_pool1d(input: TensorLike, output_size: int | Sequence[int | None]) -> TensorOrArray:
     """1-D average pooling with windows that give `output_size`, in which None keeps the input's size."""
     return pooling_routines.adapt_averages(1, input, output_size)
 
 
+@operation("functional", __name__, widens=True)
 def adaptive_avg_pool2d(input: TensorLike, output_size: int | Sequence[int | None]) -> TensorOrArray:
     """2-D average pooling with windows that give `output_size`, in which None keeps the input's size."""
     return pooling_routines.adapt_averages(2, input, output_size)
 
 
+@operation("functional", __name__, widens=True)
 def adaptive_avg_pool3d(input: TensorLike, output_size: int | Sequence[int | None]) -> TensorOrArray:
     """3-D average pooling with windows that give `output_size`, in which None keeps the input's size."""
     return pooling_routines.adapt_averages(3, input, output_size)
@@ -207,18 +225,27 @@ def adaptive_avg_pool3d(input: TensorLike, output_size: int | Sequence[int | Non
 
 _root_of_sum_formula = formula(
     "root_of_sum",
-    Kernel(_kernels.root_of_sum_forward, "rw", 7),
-    Backward(_kernels.root_of_sum_backward, "rrw", 8, saved=("input",), gradients=("input",)),
+    Kernel(_family.kernels.root_of_sum_forward, "rw", 7),
+    Backward(
+        _family.kernels.root_of_sum_backward,
+        "rrw",
+        8,
+        saved=("input",),
+        gradients=("input",),
+        composed=(_family, "root_of_sum"),
+    ),
     tensors=("input",),
     scalars=("count", "exponent"),
 )
 
 
+@operation("functional", __name__, widens=True)
 def root_of_sum(input: TensorLike, count: float, exponent: float) -> TensorOrArray:
     """A norm, from the mean of `count` powers. Its gradient at zero is zero."""
     return _root_of_sum_formula(input, count, exponent)
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def lp_pool1d(
     input: TensorLike,
@@ -235,6 +262,7 @@ def lp_pool1d(
     )
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def lp_pool2d(
     input: TensorLike,
@@ -251,6 +279,7 @@ def lp_pool2d(
     )
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def lp_pool3d(
     input: TensorLike,
@@ -267,6 +296,7 @@ def lp_pool3d(
     )
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def fractional_max_pool2d(
     input: TensorLike,
@@ -284,6 +314,7 @@ def fractional_max_pool2d(
     )
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def fractional_max_pool3d(
     input: TensorLike,
@@ -301,6 +332,7 @@ def fractional_max_pool3d(
     )
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def fractional_max_pool2d_with_indices(
     input: TensorLike,
@@ -318,6 +350,7 @@ def fractional_max_pool2d_with_indices(
     )
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def fractional_max_pool3d_with_indices(
     input: TensorLike,
@@ -335,6 +368,7 @@ def fractional_max_pool3d_with_indices(
     )
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def max_unpool1d(
     input: TensorLike,
@@ -348,6 +382,7 @@ def max_unpool1d(
     return pooling_routines.unpool(1, input, indices, kernel_size, stride, padding, output_size)
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def max_unpool2d(
     input: TensorLike,
@@ -361,6 +396,7 @@ def max_unpool2d(
     return pooling_routines.unpool(2, input, indices, kernel_size, stride, padding, output_size)
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def max_unpool3d(
     input: TensorLike,

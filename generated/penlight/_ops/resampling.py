@@ -7,9 +7,11 @@ from collections.abc import Sequence
 
 from pagebind_runtime.tensor.arguments import Sizes, TensorOrArray, not_a_choice
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
+from pagebind_runtime.tensor.dispatch import operation
 from pagebind_runtime.torch.routines import grid_sample as grid_sample_routines, resize as resize_routines
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def interpolate(
     input: TensorLike,
@@ -28,6 +30,23 @@ def interpolate(
     )
 
 
+@operation("functional", __name__, widens=True)
+def upsample_nearest(
+    input: TensorLike, size: Sizes | None = None, scale_factor: float | Sequence[float] | None = None
+) -> TensorOrArray:
+    """An older spelling of `interpolate`."""
+    return interpolate(input, size, scale_factor, "nearest")
+
+
+@operation("functional", __name__, widens=True)
+def upsample_bilinear(
+    input: TensorLike, size: Sizes | None = None, scale_factor: float | Sequence[float] | None = None
+) -> TensorOrArray:
+    """An older spelling of `interpolate`."""
+    return interpolate(input, size, scale_factor, "bilinear", True)
+
+
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def grid_sample(
     input: TensorLike,
@@ -46,18 +65,21 @@ def grid_sample(
     return grid_sample_routines.sample_points(input, grid, mode, padding_mode, align_corners)
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def affine_grid(theta: TensorLike, size: Sequence[int], align_corners: bool | None = None) -> TensorOrArray:
     """The `grid` with which `grid_sample` applies a batch of affine maps, for an output of shape `size`."""
     return grid_sample_routines.affine_points(theta, size, align_corners)
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def pixel_shuffle(input: TensorLike, upscale_factor: int) -> TensorOrArray:
     """Spreads each block of `upscale_factor` squared channels over a square of pixels."""
     return resize_routines.shuffle_pixels(input, upscale_factor, "upscale_factor", True)
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def pixel_unshuffle(input: TensorLike, downscale_factor: int) -> TensorOrArray:
     """Stacks each square of `downscale_factor` pixels a side into channels."""

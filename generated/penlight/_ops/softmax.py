@@ -5,9 +5,11 @@ from __future__ import annotations
 
 from pagebind_runtime.tensor.arguments import DType, TensorOrArray
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
+from pagebind_runtime.tensor.dispatch import operation
 from pagebind_runtime.torch.routines import softmax as softmax_routines
 
 
+@operation("functional", __name__, widens=True)
 def softmax(
     input: TensorLike, dim: int | None = None, _stacklevel: int = 3, dtype: DType = None
 ) -> TensorOrArray:
@@ -15,6 +17,7 @@ def softmax(
     return softmax_routines.normalize_exponentials("softmax", input, dim, _stacklevel, dtype)
 
 
+@operation("functional", __name__, widens=True)
 def softmin(
     input: TensorLike, dim: int | None = None, _stacklevel: int = 3, dtype: DType = None
 ) -> TensorOrArray:
@@ -22,6 +25,7 @@ def softmin(
     return softmax_routines.normalize_exponentials("softmin", input, dim, _stacklevel, dtype)
 
 
+@operation("functional", __name__, widens=True)
 def log_softmax(
     input: TensorLike, dim: int | None = None, _stacklevel: int = 3, dtype: DType = None
 ) -> TensorOrArray:
@@ -29,11 +33,13 @@ def log_softmax(
     return softmax_routines.normalize_exponentials("log_softmax", input, dim, _stacklevel, dtype)
 
 
+@operation("functional", __name__, widens=True)
 def softmax2d(input: TensorLike) -> TensorOrArray:
     """The softmax over the channels at each pixel."""
     return softmax_routines.normalize_pixels(input)
 
 
+@operation("functional", __name__, widens=True)
 @converts_arrays
 def gumbel_softmax(
     logits: TensorLike, tau: float = 1, hard: bool = False, eps: float = 1e-10, dim: int = -1

@@ -1347,6 +1347,8 @@ def relu(*args: Any, **kwargs: Any) -> Any:
 
     Takes the arguments of `nn.functional.relu`, or its tensors and a ReLUOptions.
     """
+    if cpp.is_for_table(args, kwargs, (), ("out",)):
+        return cpp.ops.relu(*args, **kwargs)
     return cpp.call(activation_ops.relu, args, kwargs, ReLUOptions, {"inplace": "inplace"})
 
 

@@ -307,6 +307,8 @@ def log_softmax(*args: Any, **kwargs: Any) -> Any:
     Takes the arguments of `nn.functional.log_softmax`, or its tensors and a LogSoftmaxFuncOptions. It
     also takes ATen's (input, dim, dtype).
     """
+    if cpp.is_for_table(args, kwargs, ("dim",), ("dtype", "out")):
+        return cpp.ops.log_softmax(*args, **kwargs)
     args, kwargs = cpp.from_aten(args, kwargs, ("input", "dim", "dtype"), 3)
     return cpp.call(
         softmax_ops.log_softmax, args, kwargs, LogSoftmaxFuncOptions, {"dim": "dim", "dtype": "dtype"}
@@ -327,6 +329,8 @@ def softmax(*args: Any, **kwargs: Any) -> Any:
     Takes the arguments of `nn.functional.softmax`, or its tensors and a SoftmaxFuncOptions. It also
     takes ATen's (input, dim, dtype).
     """
+    if cpp.is_for_table(args, kwargs, ("dim",), ("dtype", "out")):
+        return cpp.ops.softmax(*args, **kwargs)
     args, kwargs = cpp.from_aten(args, kwargs, ("input", "dim", "dtype"), 3)
     return cpp.call(softmax_ops.softmax, args, kwargs, SoftmaxFuncOptions, {"dim": "dim", "dtype": "dtype"})
 

@@ -9,7 +9,7 @@ from pagebind_runtime.tensor import Parameter
 from pagebind_runtime.tensor.arguments import Device, DType, TensorOrArray, new_parameter
 from pagebind_runtime.tensor.blame import names_bad_arguments
 from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays, like_inputs, like_parameter
-from pagebind_runtime.tensor.dtypes import check_device
+from pagebind_runtime.tensor.devices import check_device
 from pagebind_runtime.torch.module import Module
 
 from .._ops import activation as activation_ops

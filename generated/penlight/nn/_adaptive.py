@@ -9,7 +9,7 @@ from typing import Any
 from pagebind_runtime.tensor.arguments import Device, DType, TensorOrArray
 from pagebind_runtime.tensor.blame import names_bad_arguments
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
-from pagebind_runtime.tensor.dtypes import check_device
+from pagebind_runtime.tensor.devices import check_device
 from pagebind_runtime.torch.containers import ModuleList, Sequential
 from pagebind_runtime.torch.module import Module
 from pagebind_runtime.torch.routines import adaptive as adaptive_routines

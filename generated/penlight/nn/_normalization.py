@@ -17,7 +17,7 @@ from pagebind_runtime.tensor.arguments import (
 )
 from pagebind_runtime.tensor.blame import names_bad_arguments
 from pagebind_runtime.tensor.boundary import TensorLike, accepts_arrays
-from pagebind_runtime.tensor.dtypes import check_device
+from pagebind_runtime.tensor.devices import check_device
 from pagebind_runtime.torch import namespace as tensors
 from pagebind_runtime.torch.module import Module
 from pagebind_runtime.torch.module.bases import _BatchNorm, _InstanceNorm

@@ -9,7 +9,7 @@ from typing import Any
 from pagebind_runtime.tensor.arguments import Device, DType, TensorOrArray
 from pagebind_runtime.tensor.blame import names_bad_arguments
 from pagebind_runtime.tensor.boundary import TensorLike
-from pagebind_runtime.tensor.dtypes import check_device
+from pagebind_runtime.tensor.devices import check_device
 from pagebind_runtime.torch.containers import ModuleList
 from pagebind_runtime.torch.module import Core, Module
 from pagebind_runtime.torch.routines import transformer as transformer_routines

@@ -144,6 +144,8 @@ if TYPE_CHECKING:
         interpolate as interpolate,
         pixel_shuffle as pixel_shuffle,
         pixel_unshuffle as pixel_unshuffle,
+        upsample_bilinear as upsample_bilinear,
+        upsample_nearest as upsample_nearest,
     )
     from .._ops.softmax import (
         gumbel_softmax as gumbel_softmax,
@@ -151,6 +153,11 @@ if TYPE_CHECKING:
         softmax as softmax,
         softmin as softmin,
     )
+    from .._tensor.joining import nn_functional_channel_shuffle as _channel_shuffle
+    from .._tensor.statistics import nn_functional_pdist as _pdist
+
+    channel_shuffle = _channel_shuffle
+    pdist = _pdist
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
@@ -284,8 +291,16 @@ else:
                 "interpolate",
                 "pixel_shuffle",
                 "pixel_unshuffle",
+                "upsample_bilinear",
+                "upsample_nearest",
             ],
             ".._ops.softmax": ["gumbel_softmax", "log_softmax", "softmax", "softmin"],
+            ".._tensor.joining": ["channel_shuffle"],
+            ".._tensor.statistics": ["pdist"],
         },
         submodules=[],
+        renamed={
+            "channel_shuffle": "nn_functional_channel_shuffle",
+            "pdist": "nn_functional_pdist",
+        },
     )

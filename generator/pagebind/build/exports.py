@@ -16,6 +16,8 @@ _ARRAYS = {
     "double": "PB_DOUBLE_ARRAY",
     "int64_t": "PB_INT64_ARRAY",
     "uint8_t": "PB_BYTE_ARRAY",
+    "real_int": "PB_WHOLE_ARRAY",
+    "void": "PB_ANY_ARRAY",
 }
 _SCALARS = {"int64_t": "PB_INTEGER", "real": "PB_NUMBER", "double": "PB_NUMBER", "bool": "PB_FLAG"}
 _MEMBERS = {"PB_INTEGER": "integer", "PB_FLAG": "integer", "PB_NUMBER": "number"}

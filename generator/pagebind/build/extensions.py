@@ -61,10 +61,10 @@ def build_runtime(folder: Path | None = None, toolchain: Toolchain | None = None
         numpy.get_include(),
     )
     sources = kernel_sources(native / "kernels", toolchain)
-    for path in sorted(native.glob("*.c")):
+    for path in sorted(native.parent.parent.glob("*/native/*.c")):
         text = path.read_text("utf-8")
-        headers = digest(sys.version, numpy.__version__, _headers(text, native))
-        sources.append(Source(str(path), text, (), include_flags, headers))
+        headers = digest(sys.version, numpy.__version__, _headers(text, path.parent))
+        sources.append(Source(str(path), text, (), (f"-I{path.parent}", *include_flags), headers))
     return _build(sources, (folder or native.parent) / RUNTIME_EXTENSION, toolchain)
 
 
@@ -106,13 +106,13 @@ def kernel_sources(folder: Path, toolchain: Toolchain) -> list[Source]:
 
 def _headers(text: str, folder: Path) -> str:
     """A hash of every header that `text` includes with quotes, directly or not."""
-    shared = native_folder() / "include"
+    shared = (native_folder() / "include", native_folder())
     found: dict[Path, str] = {}
     pending = [(text, folder)]
     while pending:
         includer, beside = pending.pop()
         for name in _LOCAL_INCLUDE.findall(includer):
-            path = next((base / name for base in (beside, folder, shared) if (base / name).is_file()), None)
+            path = next((base / name for base in (beside, folder, *shared) if (base / name).is_file()), None)
             if path is not None and (path := path.resolve()) not in found:
                 found[path] = path.read_text("utf-8")
                 pending.append((found[path], path.parent))

@@ -11,6 +11,7 @@ from pagebind.formula.specialize import Definition, Variant, output_level
 from pagebind.formula.statements import Block, Let, Names, literal
 
 _SHORT_COST = 16
+_CHEAPEST_COST = 8
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,13 @@ class Kernel:
     flags: tuple[str, ...]
     sweeps: tuple[Sweep, ...]
     cost: int
+    is_whole: bool = False
+    """It computes in integers."""
+
+    @property
+    def work(self) -> int:
+        """Of an element, as the thread pool counts: the cheapest kernels have 1."""
+        return max(1, self.cost // _CHEAPEST_COST)
 
     @property
     def is_short(self) -> bool:
@@ -103,8 +111,22 @@ def forward_kernel(name: str, variant: Variant, definition: Definition, hints: M
     results += [
         _Result(key, node, output_level(node), definition.is_loss) for key, node in variant.outputs.items()
     ]
-    lowering = _Lowering([*variant.tensors, *variant.outputs], variant, hints)
+    lowering = _Lowering([*variant.tensors, *variant.outputs], variant.scalars, variant.has_rows, hints)
     return lowering.kernel(name, results, [check.condition for check in variant.checks], definition.is_loss)
+
+
+def elementwise_kernel(
+    name: str,
+    tensors: Sequence[str],
+    scalars: tuple[str, ...],
+    output: Node,
+    hints: Mapping[Node, str],
+    checks: Sequence[Node] = (),
+    is_whole: bool = False,
+) -> Kernel:
+    """It reads `tensors`, and writes one result."""
+    lowering = _Lowering([*tensors, "result"], scalars, False, hints, is_whole)
+    return lowering.kernel(name, [_Result("result", output, Level.ELEMENT)], list(checks), has_total=False)
 
 
 def backward_kernel(name: str, variant: Variant, definition: Definition, hints: Mapping[Node, str]) -> Kernel:
@@ -114,16 +136,28 @@ def backward_kernel(name: str, variant: Variant, definition: Definition, hints: 
         for key, node in variant.gradients.items()
     ]
     upstream = map(definition.upstream_name, variant.outputs)
-    lowering = _Lowering([*variant.saved, *upstream, *(result.name for result in results)], variant, hints)
+    lowering = _Lowering(
+        [*variant.saved, *upstream, *(result.name for result in results)],
+        variant.scalars,
+        variant.has_rows,
+        hints,
+    )
     return lowering.kernel(name, results, [], has_total=False)
 
 
 class _Lowering:
-    def __init__(self, pointers: Sequence[str], variant: Variant, hints: Mapping[Node, str]) -> None:
-        self._variant = variant
+    def __init__(
+        self,
+        pointers: Sequence[str],
+        scalars: tuple[str, ...],
+        has_rows: bool,
+        hints: Mapping[Node, str],
+        is_whole: bool = False,
+    ) -> None:
+        self._scalar_names, self._has_rows, self._is_whole = scalars, has_rows, is_whole
         self._hints = hints
         self._names = Names()
-        self._parameters = {name: self._names.fresh(name) for name in (*pointers, *variant.scalars)}
+        self._parameters = {name: self._names.fresh(name) for name in (*pointers, *scalars)}
         self._pointers = pointers
         self._scalars = Block(Level.SCALAR, self._names, hints, self._scalar_leaf)
         self._hoisted: list[Let] = []
@@ -142,13 +176,14 @@ class _Lowering:
             name=name,
             writes=frozenset(self._parameters[key] for key in writes),
             pointers=tuple(self._parameters[key] for key in self._pointers),
-            scalars=tuple(self._parameters[key] for key in self._variant.scalars),
+            scalars=tuple(self._parameters[key] for key in self._scalar_names),
             has_total=has_total,
-            has_rows=self._variant.has_rows,
+            has_rows=self._has_rows,
             hoisted=tuple(self._hoisted),
             flags=tuple(tests),
             sweeps=tuple(sweeps),
             cost=len(self._pointers) + sum(PRIMITIVES[node.op].cost for node in work),
+            is_whole=self._is_whole,
         )
 
     def _sweeps(self, nodes: list[Node], results: list[_Result], tests: dict[str, Node]) -> list[Sweep]:
@@ -180,7 +215,7 @@ class _Lowering:
                 elements.loads.append(Load(outside[node], self._parameters[node.name]))
             return outside.get(node)
 
-        block = Block(Level.ELEMENT, self._names, self._hints, outside_elements)
+        block = Block(Level.ELEMENT, self._names, self._hints, outside_elements, self._is_whole)
         self._fill(elements, block, Level.ELEMENT, results, tests, reductions)
         self._fill(sweep.rows, self._rows, Level.ROW, results, tests, [])
         sweep.rows.loads, self._row_loads = self._row_loads, []
@@ -244,13 +279,13 @@ class _Lowering:
     def _splat(self, node: Node) -> str:
         """A scalar is computed once, in double precision, and spread over the lanes."""
         if node.value is not None and not node.is_condition:
-            return f"v_set({literal(node.value)})"
+            return f"{'z' if self._is_whole else 'v'}_set({literal(node.value)})"
         if node not in self._splats:
             (text,) = self._scalars.expressions([node])
             self._hoisted += self._scalars.take()
             self._splats[node] = self._scalars.fresh(node, "_v")
             self._hoisted.append(
-                _spread(node, self._splats[node], f"({text})" if node.is_condition else text)
+                _spread(node, self._splats[node], f"({text})" if node.is_condition else text, self._is_whole)
             )
         return self._splats[node]
 
@@ -270,7 +305,7 @@ class _Lowering:
         return name
 
 
-def _spread(node: Node, name: str, value: str) -> Let:
+def _spread(node: Node, name: str, value: str, is_whole: bool = False) -> Let:
     if node.is_condition:
         return Let("mask", name, f"m_set({value} != 0)")
-    return Let("vec", name, f"v_set({value})")
+    return Let("wholes", name, f"z_set({value})") if is_whole else Let("vec", name, f"v_set({value})")

@@ -46,6 +46,8 @@ class Argument:
     optional: bool = False
     choices: tuple[object, ...] = ()
     differentiable: bool = True
+    may_be_number: bool = False
+    """An `if` may compare this tensor with a constant, which holds only where a number was given."""
 
 
 @dataclass(frozen=True)
@@ -213,7 +215,9 @@ class Reader:
         subject.id = found.name
         if ast.unparse(test) == f"{found.name} is None":
             return test
-        if found.level not in (None, Level.SCALAR):
+        if found.level not in (None, Level.SCALAR) and not (
+            others and isinstance(found, Argument) and found.may_be_number
+        ):
             return None
         for other in others:
             if isinstance(other, ast.Constant) and isinstance(other.value, str):

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from pagebind.formula.gradient import gradients
 from pagebind.formula.graph import Graph, Level, Node, inputs_of, walk
@@ -12,6 +13,8 @@ from pagebind.formula.parse import Argument, ElementCheck, FormulaError, Reader,
 from pagebind.model.diagnostics import suggestion
 
 MAX_VARIANTS = 64
+
+Leaf = TypeVar("Leaf")
 
 
 @dataclass(frozen=True)
@@ -44,39 +47,45 @@ class Variant:
 
 
 @dataclass(frozen=True)
-class Branch:
+class Branch(Generic[Leaf]):
     test: ast.expr
-    then: Branch | Variant
-    otherwise: Branch | Variant
+    then: Branch[Leaf] | Leaf
+    otherwise: Branch[Leaf] | Leaf
 
 
 def variants(
-    tree: Branch | Variant, path: Sequence[ast.expr] = ()
-) -> Iterator[tuple[Variant, Sequence[ast.expr]]]:
+    tree: Branch[Leaf] | Leaf, path: Sequence[ast.expr] = ()
+) -> Iterator[tuple[Leaf, Sequence[ast.expr]]]:
     """Each leaf, with the tests that tell it from the plain case: those that hold, or for None, fail."""
-    if isinstance(tree, Variant):
+    if not isinstance(tree, Branch):
         yield tree, path
         return
     marked = (*path, tree.test)
     is_absence = ast.unparse(tree.test).endswith(" is None")
-    yield from variants(tree.then, path if is_absence else marked)
-    yield from variants(tree.otherwise, marked if is_absence else path)
+    sides: list[Branch[Leaf] | Leaf] = [tree.then, tree.otherwise]
+    yield from variants(sides[0], path if is_absence else marked)
+    yield from variants(sides[1], marked if is_absence else path)
 
 
-def specialize(definition: Definition, graph: Graph) -> Branch | Variant:
+def specialize(definition: Definition, graph: Graph) -> Branch[Variant] | Variant:
+    return branches(definition, lambda assumed: variant_of(definition, Reader(graph, assumed)))
+
+
+def branches(definition: Definition, follow: Callable[[dict[str, bool]], Leaf]) -> Branch[Leaf] | Leaf:
+    """What `follow` makes of each path, which it is given as the answers to the tests so far."""
     leaves = 0
 
-    def explore(assumed: dict[str, bool]) -> Branch | Variant:
+    def explore(assumed: dict[str, bool]) -> Branch[Leaf] | Leaf:
         nonlocal leaves
         try:
-            variant = _variant(definition, Reader(graph, assumed))
+            leaf = follow(assumed)
         except UndecidedError as undecided:
             test = undecided.test
         else:
             leaves += 1
             if leaves > MAX_VARIANTS:
                 raise FormulaError(f"the `if` tests make over {MAX_VARIANTS} kernels; use `where` for some")
-            return variant
+            return leaf
         then, otherwise = (explore({**assumed, ast.unparse(test): answer}) for answer in (True, False))
         return then if then == otherwise else Branch(test, then, otherwise)
 
@@ -100,7 +109,7 @@ def output_level(node: Node) -> Level:
     return Level.ROW if node.level is Level.ROW else Level.ELEMENT
 
 
-def _variant(definition: Definition, reader: Reader) -> Variant:
+def variant_of(definition: Definition, reader: Reader) -> Variant:
     graph = reader.graph
     scope: Scope = {argument.name: argument for argument in definition.arguments}
     for statement in definition.statements:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from pagebind.formula.graph import Level, Node, walk
+from pagebind.formula.parse import FormulaError
 from pagebind.formula.primitives import PRIMITIVES
 
 _RESERVED = frozenset(
@@ -16,7 +17,9 @@ _RESERVED = frozenset(
     unsigned void volatile while errno linux unix int64_t real vec mask
     begin end first i left row rows span stop streams sum sums total width
     sums_add sums_total sums_zero
-    erf erfc exp expm1 fabs floor fma isnan log log1p pow sqrt tanh""".split()  # noqa: SIM905
+    wholes by_lane by_lanes log_gamma polygamma hurwitz_zeta lower_gamma upper_gamma erfinv erfcx ndtri
+    atan atan2 copysign cos erf erfc exp exp2 expm1 fabs floor fma fmod hypot isnan j0 j1 log log10 log1p log2
+    nearbyint pow sin sqrt tan tanh trunc y0 y1""".split()  # noqa: SIM905
 )
 _LONGEST_EXPRESSION = 64
 
@@ -36,7 +39,11 @@ class Names:
 
     def fresh(self, hint: str, suffix: str = "") -> str:
         # Capitals and these prefixes belong to the headers' macros and functions.
-        stem = f"{hint}_" if not suffix and hint.startswith(("v_", "m_", "r_", "pb_", "fold_")) else hint
+        stem = (
+            f"{hint}_"
+            if not suffix and hint.startswith(("v_", "m_", "r_", "z_", "pb_", "fold_", "bessel_"))
+            else hint
+        )
         stem = stem.lower()
         name, count = stem + suffix, 1
         while name in self._taken:
@@ -72,7 +79,9 @@ class Block:
         names: Names,
         hints: Mapping[Node, str],
         outer: Callable[[Node], str | None],
+        is_whole: bool = False,
     ) -> None:
+        self._is_whole = is_whole
         self._level = level
         self._names = names
         self._hints = hints
@@ -81,7 +90,7 @@ class Block:
         self._lets: list[Let] = []
 
     def nested(self) -> Block:
-        return Block(self._level, self._names, self._hints, self._known)
+        return Block(self._level, self._names, self._hints, self._known, self._is_whole)
 
     def _known(self, node: Node) -> str | None:
         return self._declared.get(node) or self._outer(node)
@@ -115,11 +124,21 @@ class Block:
                 spelled(argument).within(primitive.precedence, first=index == 0 and node.op != "negate")
                 for index, argument in enumerate(node.arguments)
             ]
-            text = (primitive.vector if self._level else primitive.scalar).format(*operands)
+            spelling = (
+                primitive.scalar
+                if not self._level
+                else primitive.whole
+                if self._is_whole
+                else primitive.vector
+            )
+            if not spelling:
+                kind = "integers: add a branch `if integral:`" if self._is_whole else "floats or options"
+                raise FormulaError(f"{node.op} cannot be computed on {kind}")
+            text = spelling.format(*operands)
             is_named = node in self._hints and node not in roots
             if uses[node] > 1 or node in kept or is_named or len(text) > _LONGEST_EXPRESSION:
                 self._declared[node] = self.fresh(node)
-                types = ("vec", "mask") if self._level else ("double", "int")
+                types = ("wholes" if self._is_whole else "vec", "mask") if self._level else ("double", "int")
                 self._lets.append(Let(types[node.is_condition], self._declared[node], text))
             else:
                 inlined[node] = _Text(text, primitive.precedence)

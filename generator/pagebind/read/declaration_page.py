@@ -46,6 +46,12 @@ def recognises(text: str) -> bool:
     return bool(_TITLE_LINE.search(plain_spaces(text[:1000])))
 
 
+def method_names(text: str) -> set[str]:
+    """Of a declaration page that is too long to be read whole on every run. The rest of each line is not checked."""
+    bare = re.sub(r'"(?:[^"\\\n]|\\.)*"', "", text)
+    return set(re.findall(r"^(?!\s*//).*?(?<![@\w.])(\w+)\(", bare, re.MULTILINE))
+
+
 def print_page(declared: Class) -> str:
     return _Printer(declared).page()
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import keyword
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from pagebind.model.diagnostics import Diagnostic, Position, raise_if_any
 from pagebind.semantics.code import Assignments, Code, Expression, Text
@@ -46,6 +47,8 @@ class OperationEntry(Entry):
     """ATen's order of the arguments, where it differs. The pages' free function takes it too."""
     takes_arrays: bool = False
     """The body deals with arrays itself, which spares a small call the cost of converting them."""
+    integers: Literal["", "exact", "float", "method"] = ""
+    """What becomes of integer inputs: computed exactly; cast to floats; or given to the Tensor method of this name."""
 
     def __post_init__(self) -> None:
         self._require_identifiers()

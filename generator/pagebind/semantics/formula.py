@@ -54,8 +54,6 @@ class FormulaKeys:
     shapes: Mapping[str, ShapeRule] = field(default_factory=dict)
     """How a tensor's shape must relate to the first one's, where broadcasting is not the whole rule."""
     max_ndim: int | None = None
-    takes_integers: bool = False
-    """An input of integers, which no kernel takes, goes to the Tensor method of the same name."""
     halves: tuple[str, ...] = ()
     """The formula's names for the two halves of the only tensor, along `dim`."""
     draws: tuple[str, ...] = ()

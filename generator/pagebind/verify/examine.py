@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,13 +14,12 @@ from pagebind.semantics.verification import Difference, Gap
 from pagebind.verify.arguments import Case, Scope, UnmakeableError
 from pagebind.verify.cases import derive_cases, simpler_cases
 from pagebind.verify.faces import InexpressibleError
-from pagebind.verify.findings import Failure, Finding, Result
+from pagebind.verify.findings import MOST_FAILURES, Failure, Finding, Result, crash
 from pagebind.verify.oracles import Pairing
 from pagebind.verify.reproduction import reproduction
 from pagebind.verify.subjects import Subject
 from pagebind.verify.trial import Trial
 
-_MOST_FAILURES = 4
 _MOST_SHRINKS = 200
 
 
@@ -48,17 +48,32 @@ def examine_case(subject: Subject, pairing: Pairing, case: Case) -> Result:
     return examination.result
 
 
-def crashed(subject: Subject, pairing: Pairing, seed: int, number: int, cause: str) -> Result:
-    """The result of an examination that ended its process in the case `number`, or with -1 before any."""
-    finding = Finding("refusal", f"the process ended with {cause}", "may have crashed", "may have crashed")
-    if number < 0:
-        return Result(subject.name, failures=[Failure(finding)])
+@dataclass(frozen=True)
+class Job:
+    """An examination, as a worker runs it."""
 
-    def scope_of(case: Case) -> Scope:
-        return Scope(subject, case, pairing.nn.compute)
+    subject: Subject
+    pairing: Pairing
+    seed: int
+    only_case: int | None
 
-    lines = reproduction(scope_of(derive_cases(subject, seed, scope_of)[number]))
-    return Result(subject.name, failed=1, failures=[Failure(finding, number, tuple(lines))])
+    @property
+    def is_slow(self) -> bool:
+        """Those are that are made of other modules."""
+        return bool(getattr(self.subject.entry, "children", ()))
+
+    def run(self, on_case: Callable[[int], object]) -> Result:
+        return examine(self.subject, self.pairing, self.seed, self.only_case, on_case)
+
+    def crashed(self, number: int, cause: str) -> Result:
+        if number < 0:
+            return Result(self.subject.name, failures=[Failure(crash(cause))])
+
+        def scope_of(case: Case) -> Scope:
+            return Scope(self.subject, case, self.pairing.nn.compute)
+
+        lines = reproduction(scope_of(derive_cases(self.subject, self.seed, scope_of)[number]))
+        return Result(self.subject.name, failed=1, failures=[Failure(crash(cause), number, tuple(lines))])
 
 
 def declared_differences(subject: Subject, oracle: str) -> list[Difference]:
@@ -164,7 +179,7 @@ class _Examination:
     def _record(self, scope: Scope, finding: Finding) -> None:
         """Keeps the first failure of each kind."""
         failures = self.result.failures
-        if len(failures) >= _MOST_FAILURES or any(_kind(item.finding) == _kind(finding) for item in failures):
+        if len(failures) >= MOST_FAILURES or any(_kind(item.finding) == _kind(finding) for item in failures):
             return
         number = scope.case.seed[1]
         scope, finding = self._shrunk(scope, finding)

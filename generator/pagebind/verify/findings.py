@@ -11,6 +11,9 @@ from pagebind.model.diagnostics import Diagnostic
 from pagebind.semantics.verification import Aspect, Difference
 from pagebind.verify.makers import Array
 
+MOST_FAILURES = 4
+"""That are shown for one subject."""
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -31,6 +34,16 @@ class Finding:
         place = f" at {[int(index) for index in worst]}" if worst else ""
         error, overflow = float(errors[worst]), not np.isfinite(theirs[worst])
         return cls(aspect, f"{what}{place}", str(ours[worst]), str(theirs[worst]), error, overflow)
+
+
+def crash(cause: str) -> Finding:
+    return Finding("refusal", f"the process ended with {cause}", "may have crashed", "may have crashed")
+
+
+def spelled_refusal(error: Exception | None) -> str:
+    if error is None:
+        return "is accepted"
+    return f"raises {type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}"
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,11 @@ import numpy as np
 from pagebind.verify.arguments import Case, Scope
 from pagebind.verify.closeness import distances, relative_errors, tolerance
 from pagebind.verify.faces import Face, Label
-from pagebind.verify.makers import Array, Fixed, generator
+from pagebind.verify.makers import Array, Fixed, arrays_in, generator
 from pagebind.verify.run import Run
 
-_FACTOR = 8  # how many times the oracle's own error ours may be
-_SAMPLES = 4
+FACTOR = 8  # how many times the oracle's own error ours may be
+SAMPLES = 16  # at most: they are drawn only while a number is in doubt
 _NEARBY = 2.0**-10
 
 _Numbers = dict[Label, Array]
@@ -36,9 +36,12 @@ class Noise:
         exact, limit = self._exact.get(label, theirs), tolerance(self._case.dtype)
         # Through a saturated function, as in 1 - tanh(x)**2, the error is that of a number near 1.
         floor = limit if self._case.values != "plain" and label[0] == "gradient" else 0.0
+        if floor and not label[1].startswith("the gradient of input "):
+            # A weight's gradient is that, times an input. There one rounding is allowed.
+            floor = max(floor, float(np.finfo(self._case.dtype).eps) * self._largest_input)
         noise = np.zeros(exact.shape)
         for sample in self._samples(label, theirs, exact):
-            noise = np.maximum(noise, _FACTOR * np.where(np.isfinite(sample), sample, 0.0))
+            noise = np.maximum(noise, FACTOR * np.where(np.isfinite(sample), sample, 0.0))
             # With special values, one huge element would excuse the rest.
             excused = floor + (noise.max() if self._case.values in ("plain", "wide") else noise)
             errors = np.where(ours == exact.astype(ours.dtype), 0.0, relative_errors(ours, exact, excused))
@@ -51,7 +54,7 @@ class Noise:
         yield distances(theirs, exact)
         # There is no wider result to show the oracle's float64 error, so its float32 error is scaled down.
         scale = np.finfo(self._case.dtype).eps / np.finfo(np.float32).eps
-        for number in range(_SAMPLES):
+        for number in range(SAMPLES):
             yield distances(self._nudged(number).get(label, theirs), exact)
             single, double = self._nearby(number, "float32"), self._nearby(number, "float64")
             if label in single and label in double:
@@ -66,6 +69,11 @@ class Noise:
 
         case, arguments = replace(self._case, dtype=dtype), self._scope.arguments.map(move_reals)
         return Run(self._oracle, self._scope.subject, case, arguments, move_reals).observe().numbers
+
+    @functools.cached_property
+    def _largest_input(self) -> float:
+        reals = (array for array in arrays_in(self._scope.arguments.positional) if array.dtype.kind == "f")
+        return max((float(np.abs(array[np.isfinite(array)]).max(initial=0)) for array in reals), default=0)
 
     @functools.cached_property
     def _exact(self) -> _Numbers:

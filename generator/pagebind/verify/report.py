@@ -47,7 +47,7 @@ def failures(results: Sequence[Result], package: str, oracle: str, command: str)
                 yield f"  {side + ':':<{width}} " + text.replace("\n", "\n" + " " * (width + 3))
             yield from (f"    {line}" for line in failure.reproduction)
             case = "" if failure.case_number is None else f" --case {failure.case_number}"
-            only = f" --only {result.name}" if result.name.isidentifier() else ""
+            only = f" --only {result.name}" if result.name.replace(".", "").isidentifier() else ""
             yield f"  repeat: {command}{only}{case}"
 
 

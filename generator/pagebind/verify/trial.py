@@ -12,7 +12,7 @@ import numpy as np
 from pagebind.verify.arguments import Case, Scope
 from pagebind.verify.closeness import relative_errors, tolerance
 from pagebind.verify.faces import Face
-from pagebind.verify.findings import Finding
+from pagebind.verify.findings import Finding, spelled_refusal
 from pagebind.verify.makers import Array, holds_deferred
 from pagebind.verify.noise import Noise
 from pagebind.verify.run import Outcome, Run
@@ -57,9 +57,11 @@ class Trial:
         if any(finding.aspect in ("state", "output") for finding in facts):
             return
         if actual.backward_failure and not expected.backward_failure:
-            yield Finding("gradient", "backward", _spelled(actual.backward_failure), "runs")
+            yield Finding("gradient", "backward", spelled_refusal(actual.backward_failure), "runs")
         elif expected.backward_failure and self._case.thorough and not actual.backward_failure:
-            yield Finding("gradient", "backward", "runs", _spelled(expected.backward_failure), accepted=True)
+            yield Finding(
+                "gradient", "backward", "runs", spelled_refusal(expected.backward_failure), accepted=True
+            )
         if not is_random:
             yield from self._compare_numbers(actual, expected)
         elif self._case.thorough:
@@ -91,7 +93,9 @@ class Trial:
             is_strict = self._case.must_refuse and self._same_exceptions
             if isinstance(ours, kind if is_strict else (kind, *_DELIBERATE)):
                 return
-        yield Finding("refusal", "the call", _spelled(ours), _spelled(theirs), accepted=ours is None)
+        yield Finding(
+            "refusal", "the call", spelled_refusal(ours), spelled_refusal(theirs), accepted=ours is None
+        )
 
     def _compare_numbers(self, actual: Outcome, expected: Outcome) -> Iterator[Finding]:
         limit = tolerance(self._case.dtype)
@@ -118,9 +122,3 @@ def _compare_facts(actual: Outcome, expected: Outcome) -> Iterator[Finding]:
         ours = actual.facts.get(label, "")
         if ours != theirs and _ADDRESS.sub("", ours) != _ADDRESS.sub("", theirs):
             yield Finding(*label, ours or "none", theirs or "none")
-
-
-def _spelled(error: Exception | None) -> str:
-    if error is None:
-        return "is accepted"
-    return f"raises {type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}"

@@ -5,39 +5,41 @@ from __future__ import annotations
 import multiprocessing
 import os
 import signal
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from multiprocessing.connection import Connection, wait
-from typing import Any
+from typing import Any, Protocol
 
-from pagebind.verify.examine import crashed, examine
 from pagebind.verify.findings import Result
-from pagebind.verify.oracles import Pairing
-from pagebind.verify.subjects import Subject
 
 _MOST_WORKERS = 8
 _FORK = multiprocessing.get_context("fork")
 
 
+class Work(Protocol):
+    @property
+    def is_slow(self) -> bool: ...
+
+    def run(self, on_case: Callable[[int], object]) -> Result: ...
+
+    def crashed(self, number: int, cause: str) -> Result:
+        """The result of a run that ended its process in the case `number`, or with -1 before any."""
+
+
 class _Worker:
-    def __init__(self, subjects: Sequence[Subject], pairing: Pairing, seed: int, case: int | None) -> None:
+    def __init__(self, jobs: Sequence[Work]) -> None:
         self.pipe, far_end = _FORK.Pipe()
         self.place = 0
         self.case_number: Any = _FORK.RawValue("i", -1)
-        self.process = _FORK.Process(
-            target=self._serve, args=(far_end, subjects, pairing, seed, case), daemon=True
-        )
+        self.process = _FORK.Process(target=self._serve, args=(far_end, jobs), daemon=True)
         self.process.start()
         far_end.close()
 
-    def _serve(
-        self, pipe: Connection, subjects: Sequence[Subject], pairing: Pairing, seed: int, case: int | None
-    ) -> None:
+    def _serve(self, pipe: Connection, jobs: Sequence[Work]) -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends us
         self.pipe.close()
         try:
             while True:
-                subject = subjects[pipe.recv()]
-                pipe.send(examine(subject, pairing, seed, case, on_case=self._note_case))
+                pipe.send(jobs[pipe.recv()].run(self._note_case))
         except (EOFError, BrokenPipeError):
             return
 
@@ -57,20 +59,16 @@ class _Worker:
         return signal.Signals(-code).name if code < 0 else f"the exit status {code}"
 
 
-def examine_all(
-    subjects: Sequence[Subject], pairing: Pairing, seed: int, case: int | None
-) -> Iterator[tuple[int, Result]]:
-    """Each subject's place and result, as they finish."""
+def examine_all(jobs: Sequence[Work]) -> Iterator[tuple[int, Result]]:
+    """Each job's place and result, as they finish."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    # The slowest go first, so that none is left to run alone: they are those made of other modules.
-    waiting = sorted(
-        range(len(subjects)), key=lambda place: bool(getattr(subjects[place].entry, "children", ()))
-    )
+    # The slowest go first, so that none is left to run alone.
+    waiting = sorted(range(len(jobs)), key=lambda place: jobs[place].is_slow)
     busy: dict[object, _Worker] = {}
     try:
         while waiting or busy:
             while waiting and len(busy) < min(cores, _MOST_WORKERS):
-                worker = _Worker(subjects, pairing, seed, case)
+                worker = _Worker(jobs)
                 busy[worker.pipe] = worker
                 worker.begin(waiting.pop())
             for pipe in wait([worker.pipe for worker in busy.values()]):
@@ -81,7 +79,7 @@ def examine_all(
                 except EOFError:
                     worker.process.join()
                     cause = busy.pop(pipe).end()
-                    result = crashed(subjects[place], pairing, seed, worker.case_number.value, cause)
+                    result = jobs[place].crashed(worker.case_number.value, cause)
                 else:
                     if waiting:
                         worker.begin(waiting.pop())

@@ -2,21 +2,47 @@
 
 from __future__ import annotations
 
+import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 try:
-    from . import _native
+    from . import _native as native
 except ImportError as error:
     raise ImportError(
         f"pagebind's runtime is not compiled: run `pagebind generate`, or install pagebind again ({error})"
     ) from error
 
-from ._native import dense, empty, get_num_threads, set_num_threads
+import numpy as np
 
-__all__ = ["Unit", "dense", "empty", "get_num_threads", "load", "load_own", "set_num_threads"]
+from . import Array
+from ._native import copy_as, copy_into, dense, empty, empty_like, get_num_threads, set_num_threads
+
+__all__ = [
+    "Unit",
+    "copy_as",
+    "copy_into",
+    "dense",
+    "empty",
+    "empty_like",
+    "get_num_threads",
+    "load",
+    "load_own",
+    "native",
+    "set_num_threads",
+    "zeros",
+]
+
+_FEW = 8192
+
+
+def zeros(shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
+    """A large one reuses freed memory, where NumPy's would fault its pages in anew."""
+    if math.prod(shape) < _FEW:
+        return np.zeros(shape, dtype)
+    return copy_into(empty(shape, dtype), np.zeros((), dtype))
 
 
 class Unit:
@@ -48,14 +74,14 @@ def load(subpackage: str | None, unit: str) -> Unit:
 
 def load_own(unit: str) -> Unit:
     """The runtime's unit `native/kernels/<unit>.c`."""
-    return _load("pagebind_runtime", _native.own_library(), unit)
+    return _load("pagebind_runtime", native.own_library(), unit)
 
 
 def _load(package: str, library: int, unit: str) -> Unit:
     isas = _allowed_isas()
     for isa in isas:
         try:
-            kernels = _native.load_unit(library, unit, isa)
+            kernels = native.load_unit(library, unit, isa)
         except ImportError as error:
             raise ImportError(f"cannot load {package}: {error}; run `pagebind generate` again") from None
         if kernels is not None:
@@ -66,7 +92,7 @@ def _load(package: str, library: int, unit: str) -> Unit:
 
 
 def _allowed_isas() -> tuple[str, ...]:
-    supported = _native.processor_isas()
+    supported = native.processor_isas()
     forced = os.environ.get("PENLIGHT_ISA", "")
     if forced and forced.lower() not in supported:
         raise ImportError(f"PENLIGHT_ISA is {forced!r}, but this processor runs {' and '.join(supported)}")

@@ -186,6 +186,10 @@ class Pointer(OwnType):
         allocated = self._allocated(block)
         return allocated if self._room is None else min(self._room, allocated)
 
+    def _as_argument(self) -> Any:
+        """The Python value that it stands for in a call."""
+        return self
+
     def _cell(self) -> Any:
         return self._block.cells[self._index()]
 

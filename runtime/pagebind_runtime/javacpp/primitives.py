@@ -59,6 +59,9 @@ class Primitive(Pointer, Generic[T]):
         listed = items_of(array[0]) if len(array) == 1 else None
         return [convert(self._element, item, where) for item in (array if listed is None else listed)]
 
+    def _as_argument(self) -> Any:
+        return self.getString() if isinstance(self, BytePointer) else tuple(self)
+
     def _own(self, elements: list[Any]) -> Self:
         self._allocate(len(elements))
         self._write(elements)

@@ -30,6 +30,9 @@ class Value(Pointer):
         (plain,) = values.values()
         return plain
 
+    def _as_argument(self) -> Any:
+        return self._cell()
+
     def _own(self, plain: Any) -> None:
         self._point(Block.of_objects([plain], type(self)))
 

@@ -1,11 +1,11 @@
 """Tensor: a NumPy array that can record how it was computed."""
 
 from .core import Parameter, Size, Tensor, wrap
-from .methods import Methods
+from .members import Members
 
 __all__ = ["Parameter", "Size", "Tensor", "wrap"]
 
-# The operations need the class, so they can join it only now. Type checkers see Methods as its base.
-for _name, _method in vars(Methods).items():
-    if callable(_method) or isinstance(_method, property):
-        setattr(Tensor, _name, _method)
+# They need the class, so they can join it only now. Type checkers see Members as its base.
+for _name, _member in vars(Members).items():
+    if callable(_member) or isinstance(_member, property | classmethod | staticmethod):
+        setattr(Tensor, _name, _member)

@@ -11,7 +11,9 @@ import numpy as np
 
 from . import Parameter, Tensor, wrap
 from .core import native_array
-from .dtypes import DeviceLike, DTypeLike, to_numpy
+from .devices import DeviceLike, is_meta
+from .dtypes import DTypeLike, to_numpy
+from .table import ops
 
 Device: TypeAlias = DeviceLike
 DType: TypeAlias = "DTypeLike | None"
@@ -67,8 +69,12 @@ def new_parameter(source: Any, dtype: DType = None) -> Parameter | None:
         return Parameter(source if isinstance(source, Tensor) else wrap(native_array(source)))
     if any(size < 0 for size in source):
         raise RuntimeError(f"a parameter cannot have a negative size: {list(source)}")
-    return Parameter(wrap(np.zeros(source, to_numpy(dtype))))
+    return Parameter(
+        ops.empty(source, dtype=dtype) if is_meta(None) else wrap(np.zeros(source, to_numpy(dtype)))
+    )
 
 
 def new_buffer(source: Any) -> Tensor | None:
-    return source if source is None or isinstance(source, Tensor) else wrap(native_array(source))
+    if source is None or isinstance(source, Tensor):
+        return source
+    return wrap(native_array(source)).to("meta") if is_meta(None) else wrap(native_array(source))

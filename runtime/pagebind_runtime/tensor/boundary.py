@@ -11,8 +11,8 @@ import numpy as np
 
 from .blame import blame_argument
 from .core import Tensor, native_array, wrap
-from .dtypes import FROM_NUMPY, NumpyDType
-from .mode import state
+from .dtypes import FROM_NUMPY, NumpyDType, is_float
+from .mode import set_recording, state
 
 TensorLike: TypeAlias = Tensor | Any
 
@@ -87,7 +87,7 @@ def like_parameter(value: Any, parameter: Tensor | None) -> Any:
         if isinstance(value, Tensor) or not (_is_array(value) or _is_numbers(value)):
             return value
         value = native_array(value)
-        if value.dtype.kind == "f":
+        if is_float(value.dtype):
             value = value.astype(parameter._data.dtype, copy=False)
     # Inside a model the parameter's gradient must be recorded, whatever the input is.
     return wrap(value) if state.in_forward else value
@@ -114,7 +114,7 @@ class _Parameters:
             return self._is_forward and key == self.first
         text = str(annotation)
         is_collection = any(word in text.lower() for word in ("list[", "tuple[", "sequence["))
-        return "Tensor" in text and not is_collection
+        return ("Tensor" in text or "Operand" in text) and not is_collection
 
 
 def _is_ready(values: tuple[Any, ...], first: int) -> bool:
@@ -137,7 +137,7 @@ def _is_numbers(value: object) -> bool:
     return isinstance(value, int | float | np.number | np.bool_) or (isinstance(value, list) and not value)
 
 
-def _leaves(values: Iterable[Any], found: list[Any]) -> list[Any]:
+def leaves_of(values: Iterable[Any], found: list[Any]) -> list[Any]:
     """The Tensors and arrays among `values`, at any depth."""
     for value in values:
         if type(value) in _SCALARS:
@@ -145,27 +145,27 @@ def _leaves(values: Iterable[Any], found: list[Any]) -> list[Any]:
         if isinstance(value, Tensor) or _is_array(value):
             found.append(value)
         elif isinstance(value, list | tuple):
-            _leaves(value, found)
+            leaves_of(value, found)
         elif isinstance(value, dict):
-            _leaves(value.values(), found)
+            leaves_of(value.values(), found)
         elif getattr(type(value), "_holds_operands", False):
-            _leaves([value._cell()], found)
+            leaves_of([value._cell()], found)
     return found
 
 
-def _map(convert: Callable[[Any], Any], value: Any) -> Any:
+def map_nested(convert: Callable[[Any], Any], value: Any) -> Any:
     """Apply `convert` inside tuples, lists, dicts and dataclasses. One in which nothing changes is kept."""
     if type(value) in _SCALARS:
         return value
     if isinstance(value, list | tuple):
-        items = [_map(convert, item) for item in value]
+        items = [map_nested(convert, item) for item in value]
         if all(new is old for new, old in zip(items, value, strict=True)):
             return value
         if isinstance(value, tuple) and hasattr(value, "_fields"):
             return tuple.__new__(type(value), items)
         return type(value)(items)
     if getattr(type(value), "_holds_operands", False):  # a tuple or an optional of the pages' face
-        content = _map(convert, value._cell())
+        content = map_nested(convert, value._cell())
         return value if content is value._cell() else value._wrap(content)
     if isinstance(value, dict):
         fields, assign = value, type(value).__setitem__
@@ -174,7 +174,7 @@ def _map(convert: Callable[[Any], Any], value: Any) -> Any:
         assign = object.__setattr__
     else:
         return convert(value)
-    changed = {key: new for key, old in fields.items() if (new := _map(convert, old)) is not old}
+    changed = {key: new for key, old in fields.items() if (new := map_nested(convert, old)) is not old}
     result = copy.copy(value) if changed else value
     for key, new in changed.items():
         assign(result, key, new)
@@ -188,7 +188,7 @@ def _unwrap(value: Any) -> Any:
 def _common_dtype(leaves: list[Any]) -> NumpyDType | None:
     tensors = [leaf._data for leaf in leaves if isinstance(leaf, Tensor)]
     for array in tensors or map(native_array, leaves):
-        if array.dtype.kind == "f":
+        if is_float(array.dtype):
             return array.dtype
     return None
 
@@ -219,13 +219,12 @@ def _wrap_plain(args: tuple[Any, ...], first: int) -> list[Any] | None:
 
 
 def _call_unrecorded(function: Callable[..., Any], args: list[Any], kwargs: dict[str, Any]) -> Any:
-    outer = state.recording
-    state.recording = False
+    outer = set_recording(False)
     try:
         result = function(*args, **kwargs)
     finally:
-        state.recording = outer
-    return result._data if type(result) is Tensor else _map(_unwrap, result)
+        set_recording(outer)
+    return result._data if type(result) is Tensor else map_nested(_unwrap, result)
 
 
 def _call_converted(
@@ -245,7 +244,7 @@ def _call_converted(
 
     inputs = [promote(position, value) for position, value in enumerate(args[first:], first)]
     kwargs = {name: promote(name, value) for name, value in kwargs.items()}
-    leaves = _leaves(kwargs.values(), _leaves(inputs, []))
+    leaves = leaves_of(kwargs.values(), leaves_of(inputs, []))
     tensors = sum([isinstance(leaf, Tensor) for leaf in leaves])
     if tensors == len(leaves):
         return function(*args, **kwargs)
@@ -258,11 +257,9 @@ def _call_converted(
         if not _is_array(value):
             return value
         array = native_array(value)
-        return wrap(
-            array.astype(dtype, copy=False) if dtype is not None and array.dtype.kind == "f" else array
-        )
+        return wrap(array.astype(dtype, copy=False) if dtype is not None and is_float(array.dtype) else array)
 
-    inputs, kwargs = _map(to_tensor, inputs), _map(to_tensor, kwargs)
+    inputs, kwargs = map_nested(to_tensor, inputs), map_nested(to_tensor, kwargs)
     if tensors or not convert_back:
         return function(*args[:first], *inputs, **kwargs)
     return _call_unrecorded(function, [*args[:first], *inputs], kwargs)

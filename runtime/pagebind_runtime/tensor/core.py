@@ -1,26 +1,29 @@
-"""The state of a Tensor, and of the node that made it. Its operations are in `ops`, and `methods` lists them."""
+"""The state of a Tensor, and of the node that made it. Its operations come from the table."""
 
 from __future__ import annotations
 
 import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
+from importlib import import_module
 from operator import is_not
 from typing import TYPE_CHECKING, Any, Self, SupportsIndex, TypeAlias, overload
 
 import numpy as np
 
-from . import dtypes
+from pagebind_runtime.compute.kernels import native
+
+from . import devices, dtypes
 from .dtypes import Array, NumpyDType
-from .limits import missing_name
 
 if TYPE_CHECKING:
-    from .methods import Methods
+    from .members import Members
 else:
-    Methods = object
+    Members = native.TensorBase
 
 
 Needs: TypeAlias = tuple[bool, ...]
+Hooks: TypeAlias = "dict[int, Callable[[Tensor], Tensor | None]]"
 Edge: TypeAlias = "Node | Tensor | None"
 
 _next_number = itertools.count().__next__
@@ -38,6 +41,8 @@ class Node:
         "hooks",
         "needs",
         "order",
+        "output",
+        "over_tensors",
         "retainer",
         "reusable",
         "saved",
@@ -46,19 +51,23 @@ class Node:
 
     def __init__(
         self,
-        backward: Callable[[Any, Needs], Sequence[Any]],
+        backward: Callable[..., Sequence[Any]],
         edges: Sequence[Edge],
         output: Array | None,
         reusable: bool = False,
+        over_tensors: bool = False,
     ) -> None:
-        self.backward: Callable[[Any, Needs], Sequence[Any]] | None = backward
+        self.backward: Callable[..., Sequence[Any]] | None = backward
+        self.over_tensors = over_tensors
+        # What a backward over tensors reads of its result. The tensors themselves would make a cycle.
+        self.output: Any = None
         self.edges = edges
         self.needs = _ONE_NEEDED if len(edges) == 1 else tuple(map(is_not, edges, _NONES))
         self.shape: tuple[int, ...] | None = None if output is None else output.shape
         self.dtype: NumpyDType | None = None if output is None else output.dtype
         self.reusable = reusable
         self.saved: list[tuple[list[int], int]] = []
-        self.hooks: dict[int, Callable[[Tensor], Tensor | None]] | None = None
+        self.hooks: Hooks | None = None
         # The tensor that keeps this gradient although it is no leaf, weakly.
         self.retainer: Callable[[], Tensor | None] | None = None
         # A node is younger than its inputs, so youngest first is an order for the backward pass.
@@ -101,33 +110,30 @@ class Size(tuple[int, ...]):
         return f"penlight.Size({list(self)})"
 
 
-class Tensor(Methods):
+class Tensor(Members):
     """An array with PyTorch's methods and automatic differentiation. Make one with `tensor` or `from_numpy`."""
 
-    # All but the array have class-level defaults, so that making a tensor is a single store.
+    # These are fields of the C base class.
     _data: Array
-    _requires_grad = False
-    _grad: Tensor | None = None
-    _node: Node | None = None
-    _hooks: dict[int, Callable[[Tensor], Tensor | None]] | None = None
+    _requires_grad: bool
+    _is_meta: bool
+    _grad: Tensor | None
+    _node: Node | None
+    _hooks: Hooks | None
     # Counts writes. One list is shared by all tensors over the same memory, and made when first needed.
-    _writes: list[int] | None = None
+    _writes: list[int] | None
     # For a view: the tensor that it looks into, and the node that one had when `_node` was set.
-    _base: Tensor | None = None
-    _base_node: Node | None = None
+    _base: Tensor | None
+    _base_node: Node | None
 
-    __array_priority__ = 1000  # `array * tensor` defers to the tensor
+    _provider = ""
+    """The package that gave the class its operations. Unpickling imports it."""
 
     def __init__(self, *args: Any) -> None:
         """PyTorch's older constructor: sizes or data, in the default floating-point type."""
         self._data = legacy_array(args, dtypes.to_numpy(None))
 
     __hash__ = object.__hash__
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name):
-            raise missing_name(f"{type(self).__name__!r} object", name)
 
     @property
     def shape(self) -> Size:
@@ -150,26 +156,24 @@ class Tensor(Methods):
         return dtypes.FROM_NUMPY[self._data.dtype]
 
     @property
-    def device(self) -> dtypes.device:
-        return dtypes.CPU
-
-    @property
-    def is_cuda(self) -> bool:
-        return False
+    def device(self) -> devices.device:
+        return devices.META if self._is_meta else devices.CPU
 
     @property
     def data(self) -> Tensor:
         """The same memory, outside autograd: writes through it are not noticed."""
-        return wrap(self._data)
+        alias = wrap(self._data)
+        alias._is_meta = self._is_meta
+        return alias
 
     @data.setter
     def data(self, value: Tensor | Array) -> None:
         array = value._data if isinstance(value, Tensor) else native_array(value)
-        if self._requires_grad and array.dtype.kind != "f":
+        if self._requires_grad and not dtypes.is_differentiable(array.dtype):
             raise RuntimeError(
                 f"data of a tensor that requires grad must be floating point, got {array.dtype}"
             )
-        self._data = array
+        self._data, self._is_meta = array, isinstance(value, Tensor) and value._is_meta
         self._base = None
 
     @property
@@ -191,13 +195,22 @@ class Tensor(Methods):
     def __reduce__(self) -> tuple[Any, ...]:
         if self._requires_grad and self._node is not None:
             raise RuntimeError("only leaf tensors can be copied or pickled; call detach() first")
-        state = {name: value for name, value in vars(self).items() if name not in _LINKS}
-        return _blank, (type(self),), state
+        state = {**vars(self), "_requires_grad": self._requires_grad, "_grad": self._grad}
+        state |= {"_layout": (self._data.shape, self.dtype)} if self._is_meta else {"_data": self._data}
+        return _blank, (type(self), Tensor._provider), state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        if layout := state.pop("_layout", None):
+            self._data, self._is_meta = unbacked(layout[0], layout[1].dtype), True
+        for name, value in state.items():
+            object.__setattr__(self, name, value)
         if not self._data.flags.writeable:  # out-of-band pickles, as Dask sends them, arrive read-only
             self._data = self._data.copy()
+
+    def _become(self, other: Tensor) -> None:
+        """Takes over the memory and the history of `other`."""
+        for name in ("_data", "_requires_grad", "_node", "_writes", "_base", "_base_node"):
+            setattr(self, name, getattr(other, name))
 
     def _replace_node(self, node: Node) -> None:
         """A retained gradient is that of the newest value, so it moves on after a write."""
@@ -214,15 +227,14 @@ class Tensor(Methods):
         return self
 
 
-_LINKS = frozenset({"_node", "_hooks", "_writes", "_base", "_base_node"})
-
-
 class Parameter(Tensor):
     """A tensor that a module registers when it is assigned to an attribute. It shares memory with `data`."""
 
+    __torch_function__: Any = None  # its operations give plain Tensors
+
     def __init__(self, data: Tensor | Array | None = None, requires_grad: bool = True) -> None:
         if isinstance(data, Tensor):
-            self._data = data._data
+            self._data, self._is_meta = data._data, data._is_meta
             self._alias(data)
         elif data is None or isinstance(data, np.ndarray):
             self._data = np.empty(0, dtypes.to_numpy(None)) if data is None else native_array(data)
@@ -237,18 +249,20 @@ class Parameter(Tensor):
         return make, arguments, state
 
 
-_new = object.__new__
+native.connect(tensor_type=Tensor)
+
+wrap: Callable[[Array], Tensor] = native.wrap
+"""A tensor over an array, unchecked: it must be of a supported dtype in native byte order."""
 
 
-def _blank(cls: type[Tensor]) -> Tensor:
-    return _new(cls)
+def _blank(cls: type[Tensor], provider: str) -> Tensor:
+    import_module(provider)
+    return Tensor.__new__(cls)
 
 
-def wrap(array: Array) -> Tensor:
-    """A tensor over `array`, unchecked: it must be an ndarray of a supported dtype in native byte order."""
-    tensor = _new(Tensor)
-    tensor._data = array
-    return tensor
+def unbacked(shape: Sequence[int], dtype: NumpyDType) -> Array:
+    """What a meta tensor holds: an array with real strides over pages that nothing touches."""
+    return native.dry_run(lambda: np.empty(shape, dtype))
 
 
 def native_array(value: Any) -> Array:
@@ -256,9 +270,11 @@ def native_array(value: Any) -> Array:
     array = np.asarray(value)
     if array.dtype in dtypes.FROM_NUMPY:
         return array
-    if array.dtype.newbyteorder("=") not in dtypes.FROM_NUMPY:
-        raise TypeError(f"expected booleans, integers or floats of at most 64 bits, got dtype {array.dtype}")
-    return array.astype(array.dtype.newbyteorder("="))
+    if array.dtype.name not in dtypes.BY_NAME:
+        raise TypeError(
+            f"expected booleans, or numbers with parts of at most 64 bits, got dtype {array.dtype}"
+        )
+    return array.astype(dtypes.BY_NAME[array.dtype.name].dtype, copy=False)
 
 
 def legacy_array(args: tuple[Any, ...], dtype: NumpyDType) -> Array:

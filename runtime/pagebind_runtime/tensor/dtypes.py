@@ -1,30 +1,49 @@
-"""Element types and the one device, spelled as in PyTorch."""
+"""Element types, spelled as in PyTorch."""
 
 from __future__ import annotations
 
 import builtins
+import enum
+from importlib import import_module
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from .limits import unsupported
+from pagebind_runtime.compute.kernels import native
 
 Array: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
 NumpyDType: TypeAlias = "np.dtype[Any]"
 
 
+class Category(enum.IntEnum):
+    """A value of one category fits the next without losing its kind."""
+
+    BOOL = 0
+    INTEGER = 1
+    FLOAT = 2
+    COMPLEX = 3
+
+
 class dtype:
     """An element type. NumPy accepts it wherever it takes one of its own, through the `dtype` attribute."""
 
-    __slots__ = ("dtype", "is_complex", "is_floating_point", "is_signed", "itemsize", "name")
+    __slots__ = ("category", "dtype", "is_complex", "is_floating_point", "is_signed", "itemsize", "name")
 
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.dtype: NumpyDType = np.dtype(name)
-        self.itemsize = self.dtype.itemsize
-        self.is_floating_point = self.dtype.kind == "f"
-        self.is_signed = self.dtype.kind in "fi"
-        self.is_complex = False
+    dtype: NumpyDType
+
+    def __init__(self, name: str, category: Category, itemsize: int) -> None:
+        self.name, self.category, self.itemsize = name, category, itemsize
+        self.is_floating_point = category is Category.FLOAT
+        self.is_complex = category is Category.COMPLEX
+        self.is_signed = not name.startswith(("u", "bool"))
+        if hasattr(np, name):
+            self.dtype = np.dtype(name)
+
+    def to_real(self) -> _DType:
+        return FROM_NUMPY[np.finfo(self.dtype).dtype] if self.is_complex else self
+
+    def to_complex(self) -> _DType:
+        return complex128 if self in (float64, complex128) else complex64
 
     def __repr__(self) -> str:
         return f"penlight.{self.name}"
@@ -33,25 +52,64 @@ class dtype:
         return self.name
 
 
+class _Borrowed(dtype):
+    """A type that NumPy gets from ml_dtypes, which is imported only once a program needs one."""
+
+    __slots__ = ()
+
+    def __getattr__(self, name: str) -> NumpyDType:
+        if name != "dtype":
+            raise AttributeError(f"a dtype has no attribute {name!r}")
+        found: NumpyDType = np.dtype(getattr(import_module("ml_dtypes"), self.name))
+        self.dtype, FROM_NUMPY[found] = found, self
+        return found
+
+
+_DType: TypeAlias = dtype
 DTypeLike: TypeAlias = "dtype | np.dtype[Any] | type | str"
 
-bool = dtype("bool")
-uint8 = dtype("uint8")
-uint16 = dtype("uint16")
-uint32 = dtype("uint32")
-uint64 = dtype("uint64")
-int8 = dtype("int8")
-int16 = dtype("int16")
-int32 = dtype("int32")
-int64 = dtype("int64")
-float16 = dtype("float16")
-float32 = dtype("float32")
-float64 = dtype("float64")
+bool = dtype("bool", Category.BOOL, 1)
+uint8 = dtype("uint8", Category.INTEGER, 1)
+uint16 = dtype("uint16", Category.INTEGER, 2)
+uint32 = dtype("uint32", Category.INTEGER, 4)
+uint64 = dtype("uint64", Category.INTEGER, 8)
+int8 = dtype("int8", Category.INTEGER, 1)
+int16 = dtype("int16", Category.INTEGER, 2)
+int32 = dtype("int32", Category.INTEGER, 4)
+int64 = dtype("int64", Category.INTEGER, 8)
+float16 = dtype("float16", Category.FLOAT, 2)
+bfloat16: dtype = _Borrowed("bfloat16", Category.FLOAT, 2)
+float32 = dtype("float32", Category.FLOAT, 4)
+float64 = dtype("float64", Category.FLOAT, 8)
+complex64 = dtype("complex64", Category.COMPLEX, 8)
+complex128 = dtype("complex128", Category.COMPLEX, 16)
 
-FROM_NUMPY = {
-    each.dtype: each
-    for each in (bool, uint8, uint16, uint32, uint64, int8, int16, int32, int64, float16, float32, float64)
-}
+BY_NAME = {each.name: each for each in list(globals().values()) if isinstance(each, dtype)}
+
+
+class _FromNumpy(dict["np.dtype[Any]", dtype]):
+    def __missing__(self, key: NumpyDType) -> dtype:
+        own = BY_NAME.get(key.name)
+        if own is None or own.dtype != key:
+            raise KeyError(key)
+        return own
+
+
+FROM_NUMPY = _FromNumpy({each.dtype: each for each in BY_NAME.values() if type(each) is dtype})
+
+
+def is_float(numpy_dtype: NumpyDType) -> builtins.bool:
+    return FROM_NUMPY[numpy_dtype].is_floating_point
+
+
+def is_half(numpy_dtype: NumpyDType) -> builtins.bool:
+    """Whether it is only stored, and computed with as float32."""
+    return numpy_dtype.itemsize == 2 and numpy_dtype.kind not in "iu"
+
+
+def is_differentiable(numpy_dtype: NumpyDType) -> builtins.bool:
+    return numpy_dtype.kind not in "biu"
+
 
 _default = float32
 
@@ -62,11 +120,12 @@ def get_default_dtype() -> dtype:
 
 
 def set_default_dtype(d: DTypeLike) -> None:
-    """Choose float32 or float64 for new floating-point tensors and parameters."""
+    """Choose the type of new floating-point tensors and parameters."""
     global _default
     chosen = FROM_NUMPY[to_numpy(d)]
-    if chosen not in (float32, float64):
-        raise TypeError(f"the default dtype must be float32 or float64, got {chosen}")
+    if not chosen.is_floating_point:
+        raise TypeError(f"the default dtype must be a floating point type, got {chosen}")
+    native.set_default_float(chosen.dtype)
     _default = chosen
 
 
@@ -74,45 +133,12 @@ def to_numpy(value: DTypeLike | None) -> NumpyDType:
     """NumPy's type for one of ours, NumPy's or Python's. None stands for the default floating-point type."""
     if value is None:
         return _default.dtype
-    if isinstance(value, dtype):
-        return value.dtype
+    own = getattr(value, "dtype", None) if isinstance(value, type) else value  # as in `FloatTensor.dtype`
+    if isinstance(own, dtype):
+        return own.dtype
     try:
-        return FROM_NUMPY[np.dtype(value).newbyteorder("=")].dtype
+        given = np.dtype(value)
+        return FROM_NUMPY[given if given.isnative else given.newbyteorder("=")].dtype
     except (TypeError, KeyError):
-        names = ", ".join(each.name for each in FROM_NUMPY.values())
+        names = ", ".join(BY_NAME)
         raise TypeError(f"dtype must be one of {names}; got {value!r}") from None
-
-
-class device:
-    """Where a tensor lives. Any device can be named, so that programs can compare them; only the CPU works."""
-
-    __slots__ = ("index", "type")
-
-    def __init__(self, type: str | device, index: int | None = None) -> None:
-        if not isinstance(type, str | device):
-            raise TypeError(f"device must be a string such as 'cpu', got {type!r}")
-        kind, _, number = str(type).partition(":")
-        self.type: str = kind
-        self.index: int | None = int(number) if number else index
-
-    def __eq__(self, other: object) -> builtins.bool:
-        return isinstance(other, device) and str(self) == str(other)
-
-    def __hash__(self) -> int:
-        return hash(str(self))
-
-    def __str__(self) -> str:
-        return self.type if self.index is None else f"{self.type}:{self.index}"
-
-    def __repr__(self) -> str:
-        index = "" if self.index is None else f", index={self.index}"
-        return f"device(type={self.type!r}{index})"
-
-
-DeviceLike: TypeAlias = "device | str | None"
-CPU = device("cpu")
-
-
-def check_device(value: DeviceLike | int) -> None:
-    if value is not None and (isinstance(value, int) or device(value).type != "cpu"):
-        raise unsupported(f"device {str(value)!r} (only 'cpu' exists)")

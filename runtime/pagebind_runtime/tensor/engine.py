@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import os
-import sys
 import threading
-from collections.abc import Callable, Container, Sequence
-from heapq import heappop, heappush
+from collections.abc import Container, Sequence
+from heapq import heappop
 from typing import Any
 
 import numpy as np
@@ -14,85 +13,17 @@ import numpy as np
 from pagebind_runtime.compute.quiet import quiet
 
 from .core import Node, Tensor, native_array, wrap
-from .dtypes import Array
-from .graph import OutputGradients, mark_changed, tracks
+from .graph import tracks
 from .limits import unsupported
-from .mode import state
-from .sums import total
+from .mode import run_with
+from .passes import Pass, Pending, RecordedPass
 
-# Gradients on their way, by the node or leaf that they are for. Nothing else here keeps a reference to one,
-# so its reference count tells whether it may be reused.
-Pending = dict[Node | Tensor, Any]
-Queue = list[tuple[int, Node]]
-
-# NumPy adds without the GIL, and a first gradient is tested for and then stored.
+# Kernels add without the GIL, and a first gradient is tested for and then stored.
 _adding = threading.Lock()
 os.register_at_fork(before=_adding.acquire, after_in_parent=_adding.release, after_in_child=_adding.release)
 
 
-def _references(pending: dict[Any, Any], key: object) -> tuple[int, int]:
-    return sys.getrefcount(pending[key]), sys.getrefcount(pending[key].base)
-
-
-_UNSHARED, _UNSHARED_BASE = _references({0: np.empty(1)[:]}, 0)
-
-
-def _is_exclusive(pending: Pending, key: Node | Tensor) -> bool:
-    """Whether `pending[key]` is a dense array whose memory nothing else can see."""
-    references, base_references = _references(pending, key)
-    grad = pending[key]
-    if references != _UNSHARED or not grad.flags.carray:
-        return False
-    base = grad.base
-    if base is None:
-        return True
-    whole = type(base) is np.ndarray and base.base is None and base.nbytes == grad.nbytes
-    return whole and base_references == _UNSHARED_BASE
-
-
-def sum_to_shape(grad: Array, shape: tuple[int, ...]) -> Array:
-    """Undo broadcasting from `shape`."""
-    extra = grad.ndim - len(shape)
-    if extra < 0 or any(size not in (1, got) for size, got in zip(shape, grad.shape[extra:], strict=True)):
-        raise RuntimeError(f"got a gradient of shape {list(grad.shape)} for a tensor of shape {list(shape)}")
-    axes = (*range(extra), *(extra + axis for axis, size in enumerate(shape) if size == 1))
-    return total(grad, axes).reshape(shape)
-
-
-def _deliver(pending: Pending, queue: Queue, edge: Node | Tensor, grad: Any) -> None:
-    like = edge if isinstance(edge, Node) else edge._data
-    if like.shape is not None:
-        if type(grad) is not np.ndarray:
-            grad = np.asarray(grad)
-        if grad.shape != like.shape:
-            grad = sum_to_shape(grad, like.shape)
-        if grad.dtype != like.dtype:
-            grad = grad.astype(like.dtype)
-    if edge not in pending:
-        pending[edge] = grad
-        if isinstance(edge, Node):
-            heappush(queue, (edge.order, edge))
-    elif type(grad) is OutputGradients:
-        pending[edge].update(grad)
-    elif _is_exclusive(pending, edge):
-        pending[edge] += grad
-    else:
-        pending[edge] = np.asarray(pending[edge] + grad)
-
-
-def _run_hooks(hooks: dict[int, Callable[[Tensor], Tensor | None]], grad: Array) -> Array:
-    for hook in list(hooks.values()):
-        given = wrap(grad.copy())
-        changed = hook(given)
-        if changed is not None and changed._data.shape != grad.shape:
-            raise RuntimeError(
-                f"a hook changed a gradient's shape from {grad.shape} to {changed._data.shape}"
-            )
-        grad = (given if changed is None else changed)._data.astype(grad.dtype, copy=False)
-    return grad
-
-
-def _step(node: Node, pending: Pending, queue: Queue, retain_graph: bool | None) -> None:
+def _step(node: Node, flow: Pass, retain_graph: bool) -> None:
     if node.backward is None:
         raise RuntimeError(
             "cannot go backward through the graph a second time: it was freed by the first backward(); "
@@ -104,80 +35,65 @@ def _step(node: Node, pending: Pending, queue: Queue, retain_graph: bool | None)
                 "a tensor needed for gradient computation has been modified by an inplace operation "
                 f"(it is at version {writes[0]}, and was saved at version {expected})"
             )
-    for edge, grad in zip(node.edges, node.backward(pending.pop(node), node.needs), strict=True):
+    for edge, grad in zip(node.edges, flow.run(node), strict=True):
         if edge is not None and grad is not None:
-            _deliver(pending, queue, edge, grad)
+            flow.deliver(edge, grad)
     if not (retain_graph or node.reusable):
-        node.backward = None
+        node.backward = node.output = None
         node.edges = ()
 
 
-def _seed(pending: Pending, queue: Queue, output: Tensor, gradient: Any) -> None:
+def _seed(flow: Pass, output: Tensor, gradient: Any) -> None:
     if not tracks(output):
         raise RuntimeError(
             "this tensor does not require grad and has no grad_fn: it was computed from arrays, "
             "under no_grad(), or from tensors without requires_grad=True"
         )
+    if output._is_meta:
+        raise unsupported("backward() on the meta device")
     data = output._data
     if gradient is not None:
-        seed = gradient._data if isinstance(gradient, Tensor) else native_array(gradient)
+        seed = gradient if isinstance(gradient, Tensor) else wrap(native_array(gradient))
         if seed.shape != data.shape:
             raise RuntimeError(
                 f"gradient must have the output's shape {list(data.shape)}, got {list(seed.shape)}"
             )
-    elif data.size == 1:
-        seed = np.ones_like(data) if data.ndim else np.array(1.0, data.dtype)
+    elif data.size == 1 and data.dtype.kind != "c":
+        seed = wrap(np.ones_like(data) if data.ndim else np.array(1.0, data.dtype))
     else:
-        raise RuntimeError(f"grad can be implicitly created only for scalar outputs, got shape {data.shape}")
-    _deliver(pending, queue, output._node or output, seed)
+        raise RuntimeError(
+            f"grad can be implicitly created only for real scalar outputs, got {data.dtype} of shape {data.shape}"
+        )
+    flow.deliver(output._node or output, seed)
 
 
 def _propagate(
-    pending: Pending, queue: Queue, retain_graph: bool | None, wanted: Container[Node | Tensor] | None
+    flow: Pass, outputs: Any, seeds: Any, retain_graph: bool | None, wanted: Container[Node | Tensor] | None
 ) -> Pending:
     """The gradients of the `wanted` nodes and leaves, or of every leaf."""
+    listed = _as_list(outputs)
+    for output, seed in zip(listed, _as_list(seeds, len(listed)), strict=True):
+        _seed(flow, output, seed)
+    pending, queue = flow.pending, flow.queue
     found: Pending = {}
-    useful = None if wanted is None else _leading_to(wanted, _nodes(queue))
-    outer, state.recording = state.recording, False
-    try:
-        while queue:
-            node = heappop(queue)[1]
-            if node.hooks:
-                pending[node] = _run_hooks(node.hooks, pending[node])
-            if wanted is not None and node in wanted:
-                found[node] = pending[node]
-            elif node.retainer and (tensor := node.retainer()) is not None:
-                _accumulate(tensor, {node: pending[node]}, node)
-            if useful is None or node in useful:
-                _step(node, pending, queue, retain_graph)
-        while pending:
-            leaf, grad = pending.popitem()
-            if isinstance(leaf, Tensor) and leaf._requires_grad and (wanted is None or leaf in wanted):
-                found[leaf] = _run_hooks(leaf._hooks, grad) if leaf._hooks else grad
-    finally:
-        state.recording = outer
+    useful = None if wanted is None else _leading_to(wanted, [node for _, node in queue])
+    retains = flow.records if retain_graph is None else retain_graph
+    while queue:
+        node = heappop(queue)[1]
+        if node.hooks:
+            flow.run_hooks(node.hooks, pending, node)
+        if wanted is not None and node in wanted:
+            found[node] = pending[node]
+        elif node.retainer and (tensor := node.retainer()) is not None:
+            _accumulate(flow, tensor, {node: pending[node]}, node)
+        if useful is None or node in useful:
+            _step(node, flow, retains)
+    for leaf in list(pending):
+        if isinstance(leaf, Tensor) and leaf._requires_grad and (wanted is None or leaf in wanted):
+            found[leaf] = pending.pop(leaf)
+            if leaf._hooks:
+                flow.run_hooks(leaf._hooks, found, leaf)
     return found
-
-
-def _nodes(queue: Queue) -> list[Node]:
-    return [node for _, node in queue]
-
-
-def _gradients(
-    outputs: Tensor | Sequence[Tensor],
-    seeds: Any,
-    retain_graph: bool | None,
-    wanted: Container[Node | Tensor] | None,
-) -> Pending:
-    pending: Pending = {}
-    queue: Queue = []
-    if isinstance(outputs, Tensor) and not isinstance(seeds, (list, tuple)):
-        _seed(pending, queue, outputs, seeds)
-    else:
-        listed = _as_list(outputs)
-        for output, seed in zip(listed, _as_list(seeds, len(listed)), strict=True):
-            _seed(pending, queue, output, seed)
-    return _propagate(pending, queue, retain_graph, wanted)
 
 
 def _leading_to(wanted: Container[Node | Tensor], roots: list[Node]) -> set[Node]:
@@ -197,17 +113,12 @@ def _leading_to(wanted: Container[Node | Tensor], roots: list[Node]) -> set[Node
     return useful
 
 
-def _take(found: Pending, key: Node | Tensor) -> Tensor:
-    return wrap(found[key] if _is_exclusive(found, key) else found[key].copy())
-
-
-def _accumulate(tensor: Tensor, found: Pending, key: Node | Tensor) -> None:
+def _accumulate(flow: Pass, tensor: Tensor, found: Pending, key: Node | Tensor) -> None:
     with _adding:
         if tensor._grad is None:
-            tensor._grad = _take(found, key)
+            tensor._grad = flow.own(found, key)
         else:
-            quiet().run(np.add, tensor._grad._data, found[key], tensor._grad._data)
-            mark_changed(tensor._grad)
+            flow.add_to_grad(tensor, found[key])
 
 
 def _as_list(value: Any, length: int = 1) -> list[Any]:
@@ -231,16 +142,19 @@ def backward(
     inputs: Tensor | Sequence[Tensor] | None = None,
 ) -> None:
     """Add the gradient of `tensors` to `.grad` of the leaves they came from. A failed pass changes no leaf."""
-    if create_graph:
-        raise unsupported("create_graph=True (a gradient of a gradient)")
+    flow = RecordedPass() if create_graph else Pass()
     targets = None if inputs is None else dict(_targets(inputs))
-    found = quiet().run(_gradients, tensors, grad_tensors, retain_graph, targets)
-    if not found:
-        raise RuntimeError("backward() reached no leaf tensor that requires grad")
-    for key in found:
-        tensor = key if targets is None else targets[key]
-        assert isinstance(tensor, Tensor)
-        _accumulate(tensor, found, key)
+
+    def run() -> None:
+        found = _propagate(flow, tensors, grad_tensors, retain_graph, targets)
+        if not found:
+            raise RuntimeError("backward() reached no leaf tensor that requires grad")
+        for key in found:
+            tensor = key if targets is None else targets[key]
+            assert isinstance(tensor, Tensor)
+            _accumulate(flow, tensor, found, key)
+
+    quiet().run(run_with, flow.records, run)
 
 
 def grad(
@@ -249,17 +163,33 @@ def grad(
     grad_outputs: Any = None,
     retain_graph: bool | None = None,
     create_graph: bool = False,
+    only_inputs: bool = True,
+    allow_unused: bool | None = None,
     *,
-    allow_unused: bool = False,
+    materialize_grads: bool = False,
 ) -> tuple[Any, ...]:
-    """The gradients of `outputs` for each of `inputs`, leaving every `.grad` as it is."""
-    if create_graph:
-        raise unsupported("create_graph=True (a gradient of a gradient)")
-    keys = [key for key, _ in _targets(inputs)]
-    found = quiet().run(_gradients, outputs, grad_outputs, retain_graph, set(keys))
-    for position, key in enumerate(keys):
-        if key not in found and not allow_unused:
+    """The gradients of `outputs` for each of `inputs`, leaving every `.grad` as it is.
+
+    `only_inputs` has no effect, as in PyTorch.
+    """
+    flow = RecordedPass() if create_graph else Pass()
+    targets = _targets(inputs)
+
+    def result(found: Pending, position: int) -> Tensor | None:
+        key, tensor = targets[position]
+        if key in found:
+            return flow.own(found, key)
+        if materialize_grads:
+            return tensor.new_zeros(tensor.shape).requires_grad_(create_graph)
+        if not allow_unused:
             raise RuntimeError(
                 f"input {position} was not used in the graph; pass allow_unused=True to get None"
             )
-    return tuple(_take(found, key) if key in found else None for key in keys)
+        return None
+
+    def run() -> tuple[Any, ...]:
+        found = _propagate(flow, outputs, grad_outputs, retain_graph, dict(targets))
+        return tuple([result(found, position) for position in range(len(targets))])
+
+    gradients: tuple[Any, ...] = quiet().run(run_with, flow.records, run)
+    return gradients

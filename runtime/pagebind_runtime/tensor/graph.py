@@ -7,51 +7,42 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .core import Edge, Needs as Needs, Node, Tensor, wrap
-from .dtypes import Array
-from .mode import state
+from pagebind_runtime.compute.kernels import native
+
+from .core import Needs as Needs, Node, Tensor, wrap
+from .dtypes import Array, is_differentiable
+from .mode import is_grad_enabled
 from .region import Region
 
 Gradients: TypeAlias = "Sequence[Array | None]"
 Backward: TypeAlias = "Callable[[Array, Needs], Gradients]"
+TensorGradients: TypeAlias = "Sequence[Tensor | None]"
+Derivative: TypeAlias = "Callable[..., TensorGradients]"
 
 
 class OutputGradients(dict[int, Any]):
     """The gradients that have reached an operation with several outputs, by position."""
 
 
-def tracks(tensor: Tensor) -> bool:
-    """Whether `tensor` requires grad, after catching up with writes to the tensor that it is a view of."""
-    base = tensor._base
-    if base is not None and base._node is not tensor._base_node:
-        tensor._base_node = base._node
-        if base._node is not None and np.may_share_memory(base._data, tensor._data):
-            region = Region(base._data, tensor._data)
-            tensor._replace_node(
-                Node(lambda grad, _: (region.embed(grad),), [base._node], tensor._data, True)
-            )
-    return tensor._requires_grad
+tracks = native.tracks
+needs_grad = native.needs_grad
+mark_changed = native.mark_changed
+link_view = native.link_view
+_edges = native.edges_of
 
 
-def needs_grad(*inputs: object) -> bool:
-    """Whether an operation on `inputs` would be recorded."""
-    if state.recording:
-        for value in inputs:
-            if isinstance(value, Tensor) and (value._requires_grad or tracks(value)):
-                return True
-    return False
+def _catch_up(view: Tensor) -> None:
+    """Its base was written to, so the view takes its history from there."""
+    base = view._base
+    assert base is not None
+    view._base_node = base._node
+    if base._node is not None and np.may_share_memory(base._data, view._data):
+        view._replace_node(
+            Node(embedding(Region(base._data, view._data)), [base._node], view._data, True, True)
+        )
 
 
-def _edges(inputs: Iterable[object]) -> list[Edge] | None:
-    edges: list[Edge] = []
-    found = False
-    for value in inputs:
-        if isinstance(value, Tensor) and (value._requires_grad if value._base is None else tracks(value)):
-            edges.append(value._node or value)
-            found = True
-        else:
-            edges.append(None)
-    return edges if found else None
+native.connect(catch_up=_catch_up)
 
 
 def record(
@@ -71,8 +62,8 @@ def record(
     `saved` holds the tensors whose values `backward` reads; `save_output` adds the result. A `reusable`
     backward holds no arrays, so it is not freed after its first run.
     """
-    result = wrap(output if type(output) is np.ndarray else np.asarray(output))
-    if state.recording and (edges := _edges(inputs)) and output.dtype.kind == "f":
+    result = wrap(output)
+    if (edges := _edges(inputs)) and is_differentiable(output.dtype):
         node = result._node = Node(backward, edges, output, reusable)
         result._requires_grad = True
         if saved:
@@ -80,6 +71,48 @@ def record(
         if save_output:
             node.watch((result,))
     return result
+
+
+def derive(
+    output: Array,
+    inputs: Iterable[object],
+    backward: Derivative,
+    saved: Iterable[object] = (),
+    save_output: bool = False,
+    reusable: bool = False,
+) -> Tensor:
+    """`record` for a `backward` that is written over Tensors, and so can be differentiated again.
+
+    With `save_output` it is called as `backward(grad, needs, output)`.
+    """
+    result = wrap(output)
+    if (edges := _edges(inputs)) and is_differentiable(output.dtype):
+        attach(result, Node(backward, edges, output, reusable, True), saved, save_output)
+    return result
+
+
+def attach(result: Tensor, node: Node, saved: Iterable[object], save_output: bool) -> None:
+    """Makes a new `node` over Tensors the source of a new `result`."""
+    result._node, result._requires_grad = node, True
+    if saved:
+        node.watch(saved)
+    if save_output:
+        node.watch((result,))
+        node.output = result._data
+
+
+def linear_in(input: Tensor, output: Array, transposed: Callable[[Tensor], Tensor]) -> Tensor:
+    """`derive` for a result that is linear in one tensor. `transposed` gives the gradient, and holds no values."""
+    result = wrap(output)
+    if (edges := _edges((input,))) and is_differentiable(output.dtype):
+        result._node = Node(lambda grad, _: (transposed(grad),), edges, output, True, True)
+        result._requires_grad = True
+    return result
+
+
+def view_of(input: Tensor, output: Array, transposed: Callable[[Tensor], Tensor]) -> Tensor:
+    """`linear_in` for a result that shares the memory of `input`."""
+    return link_view(linear_in(input, output, transposed), input)
 
 
 def record_many(
@@ -91,31 +124,90 @@ def record_many(
     reusable: bool = False,
 ) -> tuple[Tensor, ...]:
     """`record` for several outputs. `backward` gets a list, with None for each that no gradient reached."""
-    results = tuple([wrap(np.asarray(output)) for output in outputs])
-    if state.recording and (edges := _edges(inputs)):
+    return _record_many(outputs, inputs, backward, saved, save_output, reusable, False)
+
+
+def derive_many(
+    outputs: Sequence[Array],
+    inputs: Iterable[object],
+    backward: Derivative,
+    saved: Iterable[object] = (),
+    save_output: bool = False,
+    reusable: bool = False,
+) -> tuple[Tensor, ...]:
+    """`record_many` over Tensors. With `save_output`, `backward` gets the tuple of outputs too."""
+    return _record_many(outputs, inputs, backward, saved, save_output, reusable, True)
+
+
+def _record_many(
+    outputs: Sequence[Array],
+    inputs: Iterable[object],
+    backward: Callable[..., Sequence[Any]],
+    saved: Iterable[object],
+    save_output: bool,
+    reusable: bool,
+    over_tensors: bool,
+) -> tuple[Tensor, ...]:
+    results = tuple(map(wrap, outputs))
+    if edges := _edges(inputs):
         positions = range(len(results))
-        hub = Node(lambda grads, needs: backward([*map(grads.get, positions)], needs), edges, None, reusable)
+
+        def gathered(grads: OutputGradients, *rest: Any) -> Sequence[Any]:
+            return backward([*map(grads.get, positions)], *rest)
+
+        hub = Node(gathered, edges, None, reusable, over_tensors)
         hub.watch(saved)
         if save_output:
             hub.watch(results)
-        for position, result in enumerate(results):
-            if result._data.dtype.kind == "f":
-                result._node = Node(_as_output(position), [hub], result._data, True)
-                result._requires_grad = True
+            hub.output = tuple([result._data for result in results]) if over_tensors else None
+        _attach_all(results, hub)
     return results
 
 
-def _as_output(position: int) -> Callable[[Array, Needs], tuple[OutputGradients]]:
+def _attach_all(results: Sequence[Tensor], hub: Node) -> None:
+    for position, result in enumerate(results):
+        if is_differentiable(result._data.dtype):
+            result._replace_node(Node(_as_output(position), [hub], result._data, True, True))
+
+
+def _as_output(position: int) -> Callable[[Tensor, Needs], tuple[OutputGradients]]:
     return lambda grad, _: (OutputGradients({position: grad}),)
 
 
-def link_view(view: Tensor, source: Tensor) -> Tensor:
-    """Declare that `view`, just recorded, shares memory with `source`: a write to either reaches both."""
-    view._alias(source)
-    if view._requires_grad or not source._requires_grad:  # otherwise no_grad detached it
-        base = view._base = source if source._base is None else source._base
-        view._base_node = base._node
-    return view
+def saved_output(node: Node) -> Tensor | tuple[Tensor, ...]:
+    """What the operation gave. While a backward pass is recorded, it leads back to `node`."""
+    if isinstance(node.output, tuple):
+        results = tuple(map(wrap, node.output))
+        if is_grad_enabled():
+            _attach_all(results, node)
+        return results
+    result = wrap(node.output)
+    if is_grad_enabled():
+        result._node, result._requires_grad = node, True
+    return result
+
+
+def embedding(region: Region) -> Derivative:
+    """From a view's gradient to its base's. Both directions are linear, so each is the other's gradient."""
+
+    def embed(grad: Tensor, _: Needs) -> TensorGradients:
+        split = _splitting(region)
+        return (derive(region.embed(grad._data), (grad,), lambda *again: split(*again)[1:], reusable=True),)
+
+    return embed
+
+
+def _splitting(region: Region) -> Derivative:
+    """From a base's gradient to the parts outside and inside a view that was written to."""
+
+    def split(grad: Tensor, _: Needs) -> TensorGradients:
+        outside, inside = region.split(grad._data)
+        return (
+            derive(outside, (grad,), lambda *again: _splitting(region)(*again)[:1], reusable=True),
+            derive(inside, (grad,), embedding(region), reusable=True),
+        )
+
+    return split
 
 
 def check_inplace(target: Tensor) -> None:
@@ -123,16 +215,9 @@ def check_inplace(target: Tensor) -> None:
     if not target._data.flags.writeable:
         raise RuntimeError("cannot write in place to a read-only or expanded tensor; clone() it first")
     base = target if target._base is None else target._base
-    if base._requires_grad and base._node is None and state.recording:
+    if base._requires_grad and base._node is None and is_grad_enabled():
         what = "a leaf tensor" if base is target else "a view of a leaf tensor"
         raise RuntimeError(f"{what} that requires grad cannot be changed in place, except under no_grad()")
-
-
-def mark_changed(target: Tensor) -> None:
-    """Note a write to `target` that is not differentiated, such as an optimizer's step."""
-    writes = target._writes
-    if writes is not None:
-        writes[0] += 1
 
 
 def record_inplace(
@@ -144,14 +229,42 @@ def record_inplace(
     reusable: bool = False,
 ) -> Tensor:
     """`record` for a result that was written into `target`, which among `inputs` stands for its old value."""
-    mark_changed(target)
-    if state.recording and (edges := _edges(inputs)) and target._data.dtype.kind == "f":
-        node = Node(backward, edges, target._data, reusable)
-        node.watch(saved)
-        if save_output:
-            node.watch((target,))
-        rewrite_history(target, node)
+    _record_write(target, inputs, backward, saved, save_output, reusable)
     return target
+
+
+def derive_inplace(
+    target: Tensor,
+    inputs: Iterable[object],
+    backward: Derivative,
+    saved: Iterable[object] = (),
+    save_output: bool = False,
+    reusable: bool = False,
+) -> Tensor:
+    """`record_inplace` over Tensors."""
+    if node := _record_write(target, inputs, backward, saved, save_output, reusable):
+        node.over_tensors = True
+        node.output = target._data if save_output else None
+    return target
+
+
+def _record_write(
+    target: Tensor,
+    inputs: Iterable[object],
+    backward: Callable[..., Sequence[Any]],
+    saved: Iterable[object],
+    save_output: bool,
+    reusable: bool,
+) -> Node | None:
+    mark_changed(target)
+    if not ((edges := _edges(inputs)) and is_differentiable(target._data.dtype)):
+        return None
+    node = Node(backward, edges, target._data, reusable)
+    node.watch(saved)
+    if save_output:
+        node.watch((target,))
+    rewrite_history(target, node)
+    return node
 
 
 def rewrite_history(target: Tensor, node: Node) -> None:
@@ -159,6 +272,6 @@ def rewrite_history(target: Tensor, node: Node) -> None:
     base = target._base
     if base is not None and np.may_share_memory(base._data, target._data):
         region = Region(base._data, target._data)
-        base._replace_node(Node(lambda grad, _: region.split(grad), [base._node, node], base._data, True))
+        base._replace_node(Node(_splitting(region), [base._node, node], base._data, True, True))
     # A view takes its node from its base when it is next used.
     target._replace_node(node)

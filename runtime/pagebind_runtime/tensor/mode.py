@@ -7,12 +7,13 @@ from _thread import _local
 from collections.abc import Callable, Generator
 from typing import Any, TypeVar, cast, overload
 
+from pagebind_runtime.compute.kernels import native
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _GENERATOR_FLAG = 0x20  # inspect.CO_GENERATOR, without importing inspect
 
 
 class _State(_local):
-    recording = True
     in_forward = False  # inside a user-written forward
 
     def __init__(self) -> None:
@@ -21,10 +22,8 @@ class _State(_local):
 
 state = _State()
 
-
-def is_grad_enabled() -> bool:
-    """Whether this thread records operations for `backward`."""
-    return state.recording
+is_grad_enabled = native.is_recording
+set_recording = native.set_recording
 
 
 class _Mode:
@@ -40,11 +39,10 @@ class _Mode:
         return cls()(mode) if callable(mode) else super().__new__(cls)
 
     def __enter__(self) -> None:
-        state.outer.append(state.recording)
-        state.recording = self._recording
+        state.outer.append(set_recording(self._recording))
 
     def __exit__(self, *exception: object) -> None:
-        state.recording = state.outer.pop()
+        set_recording(state.outer.pop())
 
     def __call__(self, function: _Function) -> _Function:
         recording = self._recording
@@ -72,12 +70,11 @@ class _Mode:
 
 
 def run_with(recording: bool, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    outer = state.recording
-    state.recording = recording
+    outer = set_recording(recording)
     try:
         return function(*args, **kwargs)
     finally:
-        state.recording = outer
+        set_recording(outer)
 
 
 class no_grad(_Mode):
@@ -106,13 +103,13 @@ class set_grad_enabled(_Mode):
     """Turn recording on or off: from now on when called, or for a `with` block or a decorated function."""
 
     def __init__(self, mode: bool) -> None:
-        self._before = state.recording
-        self._recording = state.recording = bool(mode)
+        self._recording = bool(mode)
+        self._before = set_recording(mode)
 
     def __enter__(self) -> None:
-        state.recording = self._before
+        set_recording(self._before)
         super().__enter__()
 
     def __call__(self, function: _Function) -> _Function:
-        state.recording = self._before
+        set_recording(self._before)
         return super().__call__(function)

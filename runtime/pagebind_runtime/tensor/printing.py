@@ -59,6 +59,17 @@ class _Style:
         return format(value, self.spec) + ("." if self.point and math.isfinite(value) else "")
 
 
+class _ComplexStyle(_Style):
+    def __init__(self, shown: Array) -> None:
+        self._real, self._imaginary = _Style(shown.real), _Style(shown.imag)
+        self.width = self._real.width + self._imaginary.width + 1
+
+    def text(self, value: complex) -> str:
+        imaginary = self._imaginary.text(value.imag)
+        sign = "" if imaginary.startswith("-") else "+"
+        return f"{self._real.text(value.real).rjust(self._real.width)}{sign}{imaginary}j"
+
+
 def _kept(length: int, shorten: bool) -> list[int | None]:
     """The positions that are shown along one dimension, with None for the gap."""
     edge = _Settings.edgeitems
@@ -75,7 +86,8 @@ def _nested(array: Array, style: _Style, indent: int, shorten: bool) -> str:
     if array.ndim > 1:
         rows = ["..." if at is None else _nested(array[at], style, indent + 1, shorten) for at in positions]
         return "[" + ("," + "\n" * (array.ndim - 1) + margin).join(rows) + "]"
-    cells = [" ..." if at is None else style.text(array[at].item()).rjust(style.width) for at in positions]
+    width = 0 if array.dtype.kind == "c" else style.width
+    cells = [" ..." if at is None else style.text(array[at].item()).rjust(width) for at in positions]
     count = max(1, (_Settings.linewidth - indent) // (style.width + 2))
     lines = [", ".join(cells[start : start + count]) for start in range(0, len(cells), count)]
     return "[" + f",\n{margin}".join(lines) + "]"
@@ -84,7 +96,12 @@ def _nested(array: Array, style: _Style, indent: int, shorten: bool) -> str:
 def _notes(tensor: Tensor) -> list[str]:
     array, default = tensor._data, dtypes.get_default_dtype()
     notes = [f"size={array.shape}"] if not array.size and array.ndim != 1 else []
-    if tensor.dtype not in ((default, dtypes.int64, dtypes.bool) if array.size else (default,)):
+    if tensor._is_meta:
+        notes = ["device='meta'", f"size={array.shape}"]
+    shown = array.size and not tensor._is_meta
+    if tensor.dtype not in (
+        (default, default.to_complex(), dtypes.int64, dtypes.bool) if shown else (default,)
+    ):
         notes.append(f"dtype={tensor.dtype}")
     if tensor.requires_grad:
         notes.append("requires_grad=True" if tensor.grad_fn is None else f"grad_fn={tensor.grad_fn}")
@@ -92,11 +109,13 @@ def _notes(tensor: Tensor) -> list[str]:
 
 
 def describe(tensor: Tensor) -> str:
-    array, text = tensor._data, _PREFIX + "[]"
-    if array.size:
+    array, text = tensor._data, _PREFIX + ("..." if tensor._is_meta else "[]")
+    if array.size and not tensor._is_meta:
+        array = array.astype(np.float32) if dtypes.is_half(array.dtype) else array
         shorten = array.size > _Settings.threshold
         edges = [[at for at in _kept(length, shorten) if at is not None] for length in array.shape]
-        style = _Style(np.asarray(array[np.ix_(*edges)]))
+        shown = np.asarray(array[np.ix_(*edges)])
+        style = (_ComplexStyle if array.dtype.kind == "c" else _Style)(shown)
         text = _PREFIX + _nested(array, style, len(_PREFIX), shorten)
     used = len(text.rpartition("\n")[2]) + 2
     for note in _notes(tensor):

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from .core import Tensor, wrap
-from .dtypes import CPU, DeviceLike, check_device
+from .devices import CPU, DeviceLike, check_device
 
 _WORD = 2**64
 

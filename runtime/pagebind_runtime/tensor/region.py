@@ -11,15 +11,19 @@ class Region:
     """The place of `view` in `base`. It holds neither array."""
 
     def __init__(self, base: Array, view: Array) -> None:
-        low, high = np.lib.array_utils.byte_bounds(base)
+        (low, high), (view_low, view_high) = map(np.lib.array_utils.byte_bounds, (base, view))
+        low, high = min(low, view_low), max(high, view_high)
         self._bytes = high - low
-        self._dtype = base.dtype
-        self._layouts = [(array.shape, array.ctypes.data - low, array.strides) for array in (base, view)]
+        self._layouts = [
+            (each.shape, each.dtype, each.ctypes.data - low, each.strides) for each in (base, view)
+        ]
 
     def _zeros(self) -> list[Array]:
         """Zeros laid out like the base, and the view into them."""
         memory = np.zeros(self._bytes, np.uint8)
-        return [np.ndarray(shape, self._dtype, memory, start, steps) for shape, start, steps in self._layouts]
+        return [
+            np.ndarray(shape, dtype, memory, start, steps) for shape, dtype, start, steps in self._layouts
+        ]
 
     def split(self, grad: Array) -> tuple[Array, Array]:
         """The base's gradient, as the part outside the view and the part inside it."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from . import dtypes
 from .core import Tensor, legacy_array, wrap
 from .dtypes import FROM_NUMPY, DTypeLike, to_numpy
-from .ops.operands import Operand, promote_pair, result_dtype
+from .promotion import Operand, as_operand, category, promote_pair, result_dtype
 
 
 def is_tensor(obj: object) -> TypeGuard[Tensor]:
@@ -21,7 +22,11 @@ def promote_types(type1: DTypeLike, type2: DTypeLike) -> dtypes.dtype:
 
 
 def result_type(tensor1: Operand, tensor2: Operand) -> dtypes.dtype:
-    return FROM_NUMPY[result_dtype(tensor1, tensor2)]
+    return FROM_NUMPY[result_dtype(*map(as_operand, (tensor1, tensor2)))]
+
+
+def can_cast(from_: DTypeLike, to: DTypeLike) -> bool:
+    return category(to_numpy(from_)) <= category(to_numpy(to))
 
 
 class finfo:
@@ -29,10 +34,10 @@ class finfo:
 
     def __init__(self, type: DTypeLike | None = None) -> None:
         dtype = to_numpy(type)
-        if dtype.kind != "f":
+        if dtype.kind in "biu":
             raise TypeError(f"finfo needs a floating point dtype, got {dtype}; use iinfo")
-        limits = np.finfo(dtype)
-        self.bits, self.dtype = limits.bits, dtype.name
+        limits = np.finfo(dtype) if hasattr(np, dtype.name) else import_module("ml_dtypes").finfo(dtype)
+        self.bits, self.dtype = limits.bits, limits.dtype.name
         self.min, self.max, self.eps = float(limits.min), float(limits.max), float(limits.eps)
         self.tiny = self.smallest_normal = float(limits.smallest_normal)
         self.resolution = 10.0**-limits.precision
@@ -52,21 +57,28 @@ class iinfo:
 class _Typed(type):
     """Calling such a class makes a plain Tensor, and every Tensor of its dtype is an instance."""
 
-    dtype: dtypes.NumpyDType
+    dtype: dtypes.dtype
 
     def __call__(cls, *args: Any) -> Tensor:
-        return wrap(legacy_array(args, cls.dtype))
+        return wrap(legacy_array(args, cls.dtype.dtype))
 
     def __instancecheck__(cls, instance: object) -> bool:
-        return isinstance(instance, Tensor) and instance._data.dtype == cls.dtype
+        return isinstance(instance, Tensor) and instance.dtype is cls.dtype
 
+
+OLDER_NAMES = {
+    "bool": "Bool",
+    "uint8": "Byte",
+    "int8": "Char",
+    "int16": "Short",
+    "int32": "Int",
+    "int64": "Long",
+}
+OLDER_NAMES |= {"float16": "Half", "bfloat16": "BFloat16", "float32": "Float", "float64": "Double"}
 
 if TYPE_CHECKING:
-    BoolTensor = ByteTensor = IntTensor = LongTensor = FloatTensor = DoubleTensor = Tensor
+    BoolTensor = ByteTensor = CharTensor = ShortTensor = IntTensor = LongTensor = Tensor
+    HalfTensor = BFloat16Tensor = FloatTensor = DoubleTensor = Tensor
 else:
-    BoolTensor = _Typed("BoolTensor", (), {"dtype": np.dtype(np.bool_)})
-    ByteTensor = _Typed("ByteTensor", (), {"dtype": np.dtype(np.uint8)})
-    IntTensor = _Typed("IntTensor", (), {"dtype": np.dtype(np.int32)})
-    LongTensor = _Typed("LongTensor", (), {"dtype": np.dtype(np.int64)})
-    FloatTensor = _Typed("FloatTensor", (), {"dtype": np.dtype(np.float32)})
-    DoubleTensor = _Typed("DoubleTensor", (), {"dtype": np.dtype(np.float64)})
+    for _name, _older in OLDER_NAMES.items():
+        globals()[f"{_older}Tensor"] = _Typed(f"{_older}Tensor", (), {"dtype": dtypes.BY_NAME[_name]})

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from pagebind_runtime.tensor import Size, Tensor
-
-from . import namespace as tensors
+from pagebind_runtime.tensor import Size, Tensor, dtypes
+from pagebind_runtime.tensor.table import ops
 
 __all__ = ["Categorical", "Normal"]
 
@@ -63,11 +62,10 @@ class Normal:
 
     def __init__(self, loc: Tensor | float, scale: Tensor | float, validate_args: bool | None = None) -> None:
         dtype = next(
-            (value.dtype for value in (loc, scale) if isinstance(value, Tensor)), tensors.get_default_dtype()
+            (value.dtype for value in (loc, scale) if isinstance(value, Tensor)), dtypes.get_default_dtype()
         )
         mean, spread = (
-            value if isinstance(value, Tensor) else tensors.tensor(value, dtype=dtype)
-            for value in (loc, scale)
+            value if isinstance(value, Tensor) else ops.tensor(value, dtype=dtype) for value in (loc, scale)
         )
         _require(~mean.isnan(), "loc must not be NaN", validate_args)
         _require(spread > 0, "scale must be positive", validate_args)
@@ -81,7 +79,7 @@ class Normal:
 
     def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
         """A sample through which gradients reach `loc` and `scale`."""
-        noise = tensors.randn((*sample_shape, *self.batch_shape), dtype=self.loc.dtype)
+        noise = ops.randn((*sample_shape, *self.batch_shape), dtype=self.loc.dtype)
         return self.loc + noise * self.scale
 
     def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:

@@ -8,8 +8,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from pagebind_runtime.tensor import Tensor, wrap
-from pagebind_runtime.tensor.ops.creation import zeros
-from pagebind_runtime.tensor.ops.joining import cat
+from pagebind_runtime.tensor.table import ops
 
 __all__ = [
     "clip_grad_norm_",
@@ -39,7 +38,7 @@ def get_total_norm(
     """The norm of all the elements of `tensors` together."""
     order = float(norm_type)
     norms = [tensor.data.norm(order)._data for tensor in _listed(tensors) if tensor.numel()]
-    total = wrap(np.array(norms)).norm(order) if norms else zeros(())
+    total = wrap(np.array(norms)).norm(order) if norms else ops.zeros(())
     if error_if_nonfinite and not total.isfinite():
         raise RuntimeError(f"the total norm of order {order} is non-finite, so it cannot be clipped")
     return total
@@ -80,7 +79,7 @@ def clip_grad_value_(
 
 
 def parameters_to_vector(parameters: Iterable[Tensor]) -> Tensor:
-    return cat([parameter.flatten() for parameter in parameters])
+    return ops.cat([parameter.flatten() for parameter in parameters])
 
 
 def vector_to_parameters(vec: Tensor, parameters: Iterable[Tensor]) -> None:

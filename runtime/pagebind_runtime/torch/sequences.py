@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pagebind_runtime.tensor import wrap
+from pagebind_runtime.tensor import dtypes, wrap
 from pagebind_runtime.tensor.arguments import TensorOrArray
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
 from pagebind_runtime.tensor.dtypes import Array
-
-from . import namespace as tensors
+from pagebind_runtime.tensor.table import ops
 
 __all__ = [
     "PackedSequence",
@@ -55,10 +54,10 @@ class PackedSequence(_PackedFields):
         return self
 
     def double(self) -> PackedSequence:
-        return self.to(tensors.float64)
+        return self.to(dtypes.float64)
 
     def float(self) -> PackedSequence:
-        return self.to(tensors.float32)
+        return self.to(dtypes.float32)
 
 
 def step_sizes(packed: PackedSequence) -> list[int]:
@@ -142,8 +141,8 @@ def pad_sequence(
     padded = []
     for sequence in sequences:
         padding = sequence.new_full((longest - len(sequence), *sequence.shape[1:]), padding_value)
-        padded.append(tensors.cat([sequence, padding] if padding_side == "right" else [padding, sequence]))
-    return tensors.stack(padded, 0 if batch_first else 1)
+        padded.append(ops.cat([sequence, padding] if padding_side == "right" else [padding, sequence]))
+    return ops.stack(padded, 0 if batch_first else 1)
 
 
 @converts_arrays

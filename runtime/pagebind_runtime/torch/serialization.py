@@ -12,7 +12,8 @@ import numpy as np
 
 from pagebind_runtime.tensor import Tensor, wrap
 from pagebind_runtime.tensor.core import native_array
-from pagebind_runtime.tensor.dtypes import Array, check_device
+from pagebind_runtime.tensor.devices import check_device
+from pagebind_runtime.tensor.dtypes import Array, bfloat16
 
 __all__ = ["from_bytes", "load", "save", "to_bytes"]
 
@@ -22,7 +23,7 @@ FORMAT = 1
 _METADATA_KEY = "penlight"
 _ELEMENTS = {
     "BOOL": "?", "U8": "u1", "I8": "i1", "U16": "<u2", "I16": "<i2", "U32": "<u4", "I32": "<i4",
-    "U64": "<u8", "I64": "<i8", "F16": "<f2", "F32": "<f4", "F64": "<f8",
+    "U64": "<u8", "I64": "<i8", "F16": "<f2", "F32": "<f4", "F64": "<f8", "C64": "<c8",
 }  # fmt: skip
 
 
@@ -40,16 +41,16 @@ def save(obj: Any, f: File) -> None:
         raise TypeError(f"save(state, path) needs a path or a binary file second, got {type(f).__name__}")
 
 
-def load(f: File, map_location: Any = None, *, weights_only: bool | None = None) -> Any:
-    """Read what `save` wrote, or any safetensors file. float16 and bfloat16 are widened to float32."""
+def load(f: File, map_location: Any = None, *, weights_only: bool | None = None, widen: bool = True) -> Any:
+    """Read what `save` wrote, or any safetensors file. With `widen`, float16 and bfloat16 become float32."""
     if not (callable(map_location) or isinstance(map_location, Mapping)):
         check_device(map_location)
     if isinstance(f, str | os.PathLike):
         with open(f, "rb") as file:
-            return from_bytes(file.read(), os.fspath(f))
+            return from_bytes(file.read(), os.fspath(f), widen=widen)
     if not hasattr(f, "read"):
         raise TypeError(f"load() needs a path or a binary file, got {type(f).__name__}")
-    return from_bytes(f.read(), str(getattr(f, "name", "the stream")))
+    return from_bytes(f.read(), str(getattr(f, "name", "the stream")), widen=widen)
 
 
 def to_bytes(state: Any) -> bytes:
@@ -85,7 +86,7 @@ def _tie(names: list[str], tensors: dict[str, Tensor]) -> None:
             tensors[name] = first.detach()
 
 
-def from_bytes(data: bytes, name: str = "the data") -> Any:
+def from_bytes(data: bytes, name: str = "the data", *, widen: bool = True) -> Any:
     import json
 
     from safetensors import SafetensorError, deserialize
@@ -94,7 +95,7 @@ def from_bytes(data: bytes, name: str = "the data") -> Any:
         entries = deserialize(data)
     except SafetensorError as error:
         raise RuntimeError(f"cannot load {name}: {_diagnose(data, name, error)}") from None
-    tensors = {key: wrap(_array(entry, key, name)) for key, entry in sorted(entries)}
+    tensors = {key: wrap(_array(entry, key, name, widen)) for key, entry in sorted(entries)}
     header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
     text = (header.get("__metadata__") or {}).get(_METADATA_KEY)
     if text is None:
@@ -154,16 +155,18 @@ def _decode(node: Any, tensors: dict[str, Tensor]) -> Any:
     return {"list": list, "tuple": tuple}[kind]([_decode(item, tensors) for item in content])
 
 
-def _array(entry: dict[str, Any], key: str, name: str) -> Array:
+def _array(entry: dict[str, Any], key: str, name: str, widen: bool) -> Array:
     kind = entry["dtype"]
-    if kind == "BF16":  # the upper half of a float32
-        array = (np.frombuffer(entry["data"], "<u2").astype(np.uint32) << 16).view(np.float32)
+    if kind == "BF16":
+        array = np.frombuffer(entry["data"], "<u2").astype(np.uint16, copy=False).view(bfloat16.dtype)
     elif kind in _ELEMENTS:
         array = np.frombuffer(entry["data"], _ELEMENTS[kind])
     else:
         raise RuntimeError(f"cannot load {name}: {key!r} has type {kind}; convert it to float32 with PyTorch")
-    if kind in ("F16", "BOOL"):
-        array = array.astype(np.float32) if kind == "F16" else array.view(np.uint8) != 0
+    if kind == "BOOL":
+        array = array.view(np.uint8) != 0
+    elif widen and kind in ("F16", "BF16"):
+        array = array.astype(np.float32)
     return np.require(native_array(array), requirements=["A", "W"]).reshape(entry["shape"])
 
 

@@ -21,6 +21,7 @@ def verify(*arguments):
 def test_no_difference_is_undeclared_and_no_declaration_is_stale(torch, oracle):
     """The full check takes every module. Otherwise a few stand for them, beside the recorded results."""
     few = ["--only", "SELU", "TripletMarginLossImpl", "Hardswish", "LayerNorm", "Dropout", "MaxPool2d"]
+    few += ["tensor.add", "cumsum"] if oracle == "torch" else []
     done = verify("--against", oracle, *([] if os.environ.get("PAGEBIND_FULL_CHECK") else few))
     assert done.returncode == 0, done.stdout + done.stderr
     assert "did not show" not in done.stderr

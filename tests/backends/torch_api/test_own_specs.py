@@ -7,10 +7,13 @@ import pytest
 
 from pagebind.backends.kernels.backend import Kernels
 from pagebind.backends.torch_api.specs import Specs
+from pagebind.backends.torch_api.table.stub import signatures_stub
+from pagebind.project.inputs import Inputs
+from pagebind.project.locations import Locations
 from pagebind.verify.subjects import stray_cases
 from support.specs import LIBRARY, own_specs
 
-FILES = sorted(LIBRARY.folder.glob("*/*.toml"))
+FILES = sorted(LIBRARY.folder.glob("*/**/*.toml"))
 SPECS = own_specs()
 
 
@@ -46,3 +49,8 @@ def test_generating_does_not_depend_on_the_cases():
     assert Specs(SPECS.inputs).semantics.cases == {}
     sources = Kernels().plan(own_specs(only=("ReLU",)).inputs, "small").sources
     assert "cases" not in {path.parent.name for path in sources}
+
+
+def test_the_runtimes_stub_of_the_table_is_current(root):
+    stub = root / "runtime/pagebind_runtime/tensor/signatures.pyi"
+    assert stub.read_text() == signatures_stub(Inputs(Locations.find())), "run `make references`"

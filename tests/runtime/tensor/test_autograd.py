@@ -6,8 +6,9 @@ import weakref
 import numpy as np
 import pytest
 
+import penlight as pl
 from pagebind_runtime.tensor.autograd import record, record_many
-from pagebind_runtime.torch import autograd as autograd, namespace as pl
+from pagebind_runtime.torch import autograd as autograd
 
 
 def leaf(*values):
@@ -179,8 +180,6 @@ def test_grad_returns_gradients_without_storing_them():
     (for_hidden,) = autograd.grad((hidden * 3).sum(), hidden)
     for_x, for_unused = autograd.grad(hidden.sum(), [x, unused], allow_unused=True)
     assert (for_hidden.tolist(), for_x.tolist(), for_unused, x.grad) == ([3, 3], [2, 4], None, None)
-    with pytest.raises(NotImplementedError, match=r"docs/limits\.md"):
-        autograd.grad(x.sum(), x, create_graph=True)
 
 
 def test_a_function_supplies_its_own_gradient():

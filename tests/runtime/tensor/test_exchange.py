@@ -7,8 +7,8 @@ import pickle
 import numpy as np
 import pytest
 
+import penlight as pl
 from pagebind_runtime.tensor import Parameter
-from pagebind_runtime.torch import namespace as pl
 
 
 def test_memory_is_shared_with_numpy():
@@ -45,7 +45,7 @@ def test_functions_give_arrays_for_arrays():
 
 def test_data_that_is_not_numbers_is_refused():
     for data in (["a"], [1j], [None]):
-        with pytest.raises(TypeError, match="expected booleans, integers or floats"):
+        with pytest.raises(TypeError, match="expected booleans, or numbers"):
             pl.tensor(data)
 
 

@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from pagebind_runtime.torch import namespace as pl
+import penlight as pl
 
 
 def test_the_gradient_of_a_broadcast_passes_the_last_exact_float32():

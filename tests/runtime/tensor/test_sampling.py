@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pagebind_runtime.torch import namespace as pl
+import penlight as pl
 
 COUNT = 40_000
 

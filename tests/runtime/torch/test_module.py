@@ -8,9 +8,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+import penlight as pl
 from pagebind_runtime.tensor import Parameter, Tensor
 from pagebind_runtime.tensor.boundary import TensorLike, converts_arrays
-from pagebind_runtime.torch import containers, namespace as pl
+from pagebind_runtime.torch import containers
 from pagebind_runtime.torch.module import Core, Module
 
 nn = SimpleNamespace(
@@ -110,7 +111,6 @@ def test_structure_matches_pytorch(edit, torch):
         ("m.to(lib.long)", TypeError),
         ("m.train('yes')", ValueError),
         ("m.missing", AttributeError),
-        ("m.to(lib.half)", NotImplementedError),
         ("object.__new__(Leaf).weight = m.weight", AttributeError),
     ],
 )
@@ -160,10 +160,10 @@ def test_a_modules_own_state_can_be_loaded_under_exchanged_keys():
 
 def test_a_method_that_we_lack_points_to_the_limits_and_leaves_its_name_free():
     model = Scale()
-    with pytest.raises(AttributeError, match=r"'half'; docs/limits\.md"):
-        model.half()
-    model.half = Scale()
-    assert list(model.children()) == [model.half]
+    with pytest.raises(AttributeError, match=r"'share_memory'; docs/limits\.md"):
+        model.share_memory()
+    model.share_memory, model.half = Scale(), Scale()
+    assert list(model.children()) == [model.share_memory, model.half]
 
 
 def test_a_module_is_freed_without_the_cycle_collector():

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, strategies as st
 from safetensors.numpy import load_file, save
 
-from pagebind_runtime.torch import namespace as pl
+import penlight as pl
 from pagebind_runtime.torch.module import Module
 from pagebind_runtime.torch.serialization import from_bytes, to_bytes
 

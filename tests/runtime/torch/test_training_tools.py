@@ -5,8 +5,9 @@ import collections
 import numpy as np
 import pytest
 
+import penlight as pl
 from pagebind_runtime.tensor import Parameter
-from pagebind_runtime.torch import cuda, data, init, namespace as pl, nn_utils
+from pagebind_runtime.torch import cuda, data, init, nn_utils
 
 
 @pytest.fixture(autouse=True)

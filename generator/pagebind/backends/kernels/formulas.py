@@ -2,38 +2,32 @@
 
 from __future__ import annotations
 
-import ast
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from pagebind.formula.choosing import Choice, choices, variant_name
+from pagebind.formula.compose import Composed, compose
 from pagebind.formula.graph import Graph, Level
 from pagebind.formula.lower import Kernel, backward_kernel, forward_kernel
 from pagebind.formula.parse import Argument, FormulaError
-from pagebind.formula.specialize import Branch, Definition, Variant, output_level, specialize, variants
+from pagebind.formula.specialize import Definition, Variant, output_level, specialize, variants
 from pagebind.model.diagnostics import Diagnostic, InputError, raise_if_any, suggestion
 from pagebind.semantics.entries import OperationEntry
 from pagebind.semantics.formula import FormulaKeys
 from pagebind.semantics.signature import Parameter
-from pagebind.semantics.unparse import unparse
 
 _MODES = ("reduction", "inplace", "keepdim")
 _LEGACY = ("size_average", "reduce")
 _REDUCTIONS = ("none", "mean", "sum", "batchmean")
 _MAX_ARRAYS = 16  # PB_MAX_OPERANDS
 _MAX_SCALARS = 29  # the rest of PB_MAX_PARAMS, after `total`, `width` and `streams`
-_CHEAPEST_COST = 8
-"""The instructions a vector that the pool takes for one element of work."""
 
 
 @dataclass(frozen=True)
 class Launch:
     kernel: Kernel
     roles: str
-
-    @property
-    def cost(self) -> int:
-        return max(1, self.kernel.cost // _CHEAPEST_COST)
 
 
 @dataclass(frozen=True)
@@ -48,15 +42,8 @@ class VariantPlan:
     """How many of its last tensors are random."""
     arguments: tuple[str, ...]
     """What the operation passes to it."""
-
-
-@dataclass(frozen=True)
-class Dispatch:
-    """Calls `then` if `test` holds and `otherwise` if not."""
-
-    test: str
-    then: Dispatch | VariantPlan
-    otherwise: Dispatch | VariantPlan
+    composed: Composed | None
+    """Its gradients, for a backward pass that is recorded."""
 
 
 @dataclass(frozen=True)
@@ -68,8 +55,7 @@ class FormulaPlan:
     max_ndim: int | None
     halves: str
     variants: tuple[VariantPlan, ...]
-    dispatch: Dispatch | VariantPlan
-    takes_integers: bool
+    dispatch: Choice[VariantPlan] | VariantPlan
 
     @property
     def kernels(self) -> list[Kernel]:
@@ -124,8 +110,8 @@ def _faults(entry: OperationEntry, keys: FormulaKeys) -> Iterator[str]:
     if keys.per_row and "dim" in names:
         yield "with per_row the rows run along the last axis, so there can be no dim"
     if reduction := entry.signature.get("reduction"):
-        choices = reduction.annotation.choices if reduction.annotation else ()
-        if not choices or not set(choices) <= set(_REDUCTIONS):
+        offered = reduction.annotation.choices if reduction.annotation else ()
+        if not offered or not set(offered) <= set(_REDUCTIONS):
             yield f"reduction must be typed as a Literal of some of {', '.join(map(repr, _REDUCTIONS))}"
 
 
@@ -162,19 +148,26 @@ def _plan(entry: OperationEntry, keys: FormulaKeys, taken: set[str]) -> FormulaP
         if any(plan.variant == variant for plan in plans):
             continue
         _check(variant, keys, mode, "dim" in names)
-        name = _free_name("_".join([entry.name, *map(_label, tests)]), taken)
+        name = variant_name(entry.name, tests, taken)
         forward, backward = _launches(name, variant, definition, graph)
         shapes = {tensor: rule for tensor, rule in keys.shapes.items() if tensor in variant.tensors}
         mean_over = keys.mean_over if keys.mean_over in variant.tensors else ""
         given = [whole] if whole else [tensor for tensor in variant.tensors if tensor not in keys.draws]
         draws = len(variant.tensors.keys() & keys.draws)
         passed = (*given, *variant.scalars, *trailing)
-        plans.append(VariantPlan(name, forward, backward, variant, shapes, mean_over, draws, passed))
-
-    def dispatch(node: Branch | Variant) -> Dispatch | VariantPlan:
-        if isinstance(node, Variant):
-            return next(plan for plan in plans if plan.variant == node)
-        return Dispatch(_python(node.test), dispatch(node.then), dispatch(node.otherwise))
+        plans.append(
+            VariantPlan(
+                name,
+                forward,
+                backward,
+                variant,
+                shapes,
+                mean_over,
+                draws,
+                passed,
+                _composed(name, variant, definition),
+            )
+        )
 
     has_legacy_flags = {*_LEGACY, "reduction"} <= set(names)
     return FormulaPlan(
@@ -185,8 +178,7 @@ def _plan(entry: OperationEntry, keys: FormulaKeys, taken: set[str]) -> FormulaP
         keys.max_ndim,
         whole,
         tuple(plans),
-        dispatch(tree),
-        keys.takes_integers,
+        choices(tree, lambda variant: next(plan for plan in plans if plan.variant == variant)),
     )
 
 
@@ -209,6 +201,12 @@ def _check(variant: Variant, keys: FormulaKeys, mode: str, has_dim: bool) -> Non
         raise FormulaError(f"a kernel takes at most {_MAX_ARRAYS} arrays and {_MAX_SCALARS} numbers")
 
 
+def _composed(name: str, variant: Variant, definition: Definition) -> Composed | None:
+    upstream = map(definition.upstream_name, variant.outputs)
+    parameters = [*variant.saved, *upstream, *variant.scalars, *["width"] * variant.has_rows]
+    return compose(name, parameters, list(variant.gradients.values())) if variant.gradients else None
+
+
 def _launches(
     name: str, variant: Variant, definition: Definition, graph: Graph
 ) -> tuple[Launch, Launch | None]:
@@ -227,19 +225,3 @@ def _launches(
     return forward, Launch(
         backward_kernel(f"{name}_backward", variant, definition, graph.names), "".join(roles)
     )
-
-
-def _label(test: ast.expr) -> str:
-    """`p == -inf` as `p_minus_inf`, and `weight is None` as `weight`, for the variant that has one."""
-    text = ast.unparse(test).removesuffix(" is None").replace("-", "minus ")
-    return "_".join(re.findall(r"[A-Za-z0-9_]+", text))
-
-
-def _free_name(stem: str, taken: set[str]) -> str:
-    name = next(name for count in range(len(taken) + 1) if (name := stem + "_" * count) not in taken)
-    taken.add(name)
-    return name
-
-
-def _python(test: ast.expr) -> str:
-    return re.sub(r"(?<=[ -])inf$", "math.inf", unparse(test))

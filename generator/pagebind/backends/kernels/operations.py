@@ -10,6 +10,7 @@ from pagebind.backends.kernels.formulas import FormulaPlan, bind_formula
 from pagebind.backends.torch_api.binding import Binding
 from pagebind.backends.torch_api.functions import CheckPlan, FunctionPlan, Respelling, public_type
 from pagebind.backends.torch_api.parts import Part
+from pagebind.backends.torch_api.units import unit_files
 from pagebind.model.diagnostics import Diagnostic, InputError, raise_if_any
 from pagebind.model.literals import quote
 from pagebind.model.plan import PlannedFile
@@ -58,7 +59,10 @@ def _family(
     }
     yield PlannedFile(f"_ops/{family}.py", "kernels/operations.py.j2", context)
     if kernels := [kernel for formula in formulas.values() for kernel in formula.kernels]:
-        yield PlannedFile(f"_c/{unit}.c", "kernels/c/formulas.c.j2", {"family": family, "kernels": kernels})
+        composed = [
+            plan.composed for formula in formulas.values() for plan in formula.variants if plan.composed
+        ]
+        yield from unit_files(unit, kernels, composed)
 
 
 def _function(
@@ -80,11 +84,22 @@ def _function(
         public_type(entry.returns, result=True),
         respelling.lines(entry.body, scope, returns=entry.returns.text != "None"),
         (*_choice_checks(entry), *respelling.checks(entry.checks, scope)),
-        ()
-        if entry.kernel or entry.takes_arrays or _only_dispatches(entry, operations)
-        else ("converts_arrays",),
+        (
+            _dispatched(entry),
+            *(
+                []
+                if entry.kernel or entry.takes_arrays or _only_dispatches(entry, operations)
+                else ["converts_arrays"]
+            ),
+        ),
         entry.doc,
     )
+
+
+def _dispatched(entry: OperationEntry) -> str:
+    """An optimizer's step works on half precision as it is stored."""
+    widens = "" if entry.kernel and entry.kernel.updates else ", widens=True"
+    return f'operation("functional", __name__{widens}{f", integers={quote(entry.integers)}" if entry.integers else ""})'
 
 
 def _only_dispatches(entry: OperationEntry, operations: Container[str]) -> bool:

@@ -10,11 +10,12 @@ from pagebind.backends.torch_api.binding import Binding
 from pagebind.backends.torch_api.facades import RUNTIME_FACADES
 from pagebind.backends.torch_api.pages import bind_pages
 from pagebind.backends.torch_api.parts import Part, files_of
+from pagebind.backends.torch_api.table.plan import bind_table
 from pagebind.model.diagnostics import Diagnostic, InputError, raise_if_any
 from pagebind.model.plan import Plan
 from pagebind.model.wording import counted
 
-_BINDERS = (bind_operations, bind_nn, bind_optimizers, bind_pages, bind_wheel)
+_BINDERS = (bind_operations, bind_nn, bind_optimizers, bind_table, bind_pages, bind_wheel)
 
 
 def plan_kernels(binding: Binding) -> Plan:

@@ -13,6 +13,7 @@ from pagebind.backends.libtorch.plan import libtorch_classes, plan_libtorch, wit
 from pagebind.backends.protocol import Trial
 from pagebind.backends.torch_api.binding import Binding
 from pagebind.backends.torch_api.specs import Specs, misfit
+from pagebind.build import build_package
 from pagebind.model.diagnostics import Diagnostic, InputError, Position
 from pagebind.model.plan import Plan
 from pagebind.project.inputs import Inputs
@@ -38,6 +39,7 @@ class OverLibtorch:
         return specs.annotated(replace(plan, warnings=tuple(warnings)), binding)
 
     def build(self, inputs: Inputs, plan: Plan, folder: Path) -> None:
+        build_package(folder, plan.package)  # for Tensor's operations
         build_shim(folder, plan.package, _installed(inputs))
 
     def verify(self, inputs: Inputs, trial: Trial) -> bool:

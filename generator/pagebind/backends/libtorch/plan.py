@@ -14,6 +14,7 @@ from pagebind.backends.torch_api.facades import RUNTIME_FACADES
 from pagebind.backends.torch_api.pages import check_selection, part_of, plan_classes
 from pagebind.backends.torch_api.pages.catalog import Catalog
 from pagebind.backends.torch_api.parts import Part, files_of
+from pagebind.backends.torch_api.table.plan import bind_table
 from pagebind.model.api import Kind
 from pagebind.model.diagnostics import Position, raise_if_any
 from pagebind.model.plan import Import, Plan
@@ -37,12 +38,14 @@ def plan_libtorch(binding: Binding) -> Plan:
     check_selection(catalog, "the libtorch back end has only the pages' classes")
     face = part_of(catalog, {}, {})
     tensors = next(facade for facade in RUNTIME_FACADES if not facade.module)
+    table = bind_table(binding)
+    table = replace(table, facades=tuple(facade for facade in table.facades if not facade.module))
     shim = Part(
         (*face.files, *shim_files(binding.api, surface)),
         (replace(tensors, doc="The API of the pages, over the real libtorch.", exports={}), *face.facades),
     )
     summary = counted(len(libtorch_classes(binding, "module")), "module")
-    return Plan(binding.package, files_of([shim]), summary)
+    return Plan(binding.package, files_of([table, shim]), summary)
 
 
 def libtorch_classes(binding: Binding, *kinds: Kind) -> dict[str, Position]:

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from pagebind.backends.torch_api.callables import Callables
 from pagebind.backends.torch_api.entries import TorchSemantics
+from pagebind.backends.torch_api.table.pages import TensorPages
+from pagebind.backends.torch_api.table.spellings import Table
 from pagebind.model.api import Api, Class
 
 
@@ -24,6 +27,12 @@ class Binding:
     pages: Mapping[str, Class]
     """The page of each module that the pages' face can have, by the name of its entry."""
     only: tuple[str, ...] = ()
+    library: Path = Path()
+    """The folder of PyTorch's specs."""
+
+    @cached_property
+    def table(self) -> Table:
+        return Table(self.semantics, TensorPages.read(self.library / "tensor"))
 
     @cached_property
     def callables(self) -> Callables:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from pagebind.backends.torch_api.table.calls import CallsEntry
+from pagebind.backends.torch_api.table.entries import TensorEntry
 from pagebind.model.diagnostics import Position
 from pagebind.semantics.entries import ClassEntry, Entry, ModuleEntry, OptimizerEntry, OptionsEntry, Semantics
 
@@ -48,6 +50,8 @@ class HomeEntry(Entry):
 class TorchSemantics(Semantics):
     homes: Mapping[str, HomeEntry] = field(metadata={"section": "home"})
     libtorch: Mapping[str, LibtorchEntry] = field(metadata={"section": "libtorch"})
+    table: Mapping[str, TensorEntry] = field(metadata={"section": "tensor"})
+    calls: Mapping[str, CallsEntry] = field(metadata={"section": "calls"})
 
 
 PagedEntry = ModuleEntry | OptimizerEntry | OptionsEntry | ClassEntry

@@ -45,7 +45,7 @@ RUNTIME_FACADES = (
         "The seed and state of random numbers.",
         _from("tensor.random", "get_rng_state", "initial_seed", "manual_seed", "seed", "set_rng_state"),
     ),
-    Facade("linalg", "Norms, as in torch.linalg.", runtime=("pagebind_runtime.torch.linalg",)),
+    Facade("linalg", exports=_from("tensor.kernels.solving", "LinAlgError")),
     Facade(
         "nn",
         "Modules, spelled as in torch.nn.",

@@ -37,6 +37,8 @@ def upgrade(written: Definition) -> Iterator[Definition]:
     for name, table in _repetitions(written):
         if written.section in ("module", "operation") and "verify" in table:
             yield _cases(replace(written, name=name), table.pop("verify"))
+        if written.section == "operation" and table.pop("takes_integers", False):
+            table["integers"] = "method"
         if written.section == "class" and isinstance(table.get("runtime"), str):
             table["runtime"] = _moved(table["runtime"])
         yield replace(written, name=name, table=table, stand_ins={Code: Statements, Assignments: Statements})

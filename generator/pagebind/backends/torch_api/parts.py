@@ -19,7 +19,10 @@ class Facade:
     """Dotted, within the package: `nn.functional`, or empty for the package itself."""
     doc: str = ""
     exports: Mapping[str, str] = field(default_factory=dict)
-    """Each name with the module that defines it, relative to the facade's folder: `._pages.loss`."""
+    """Each name with the module that defines it, relative to the facade's folder: `._pages.loss`.
+
+    If it has another name there, that follows a colon.
+    """
     runtime: tuple[str, ...] = ()
     """Runtime modules whose whole `__all__` is passed on."""
 
@@ -37,6 +40,8 @@ class FacadePlan:
     doc: str
     is_root: bool
     exports: Mapping[str, str]
+    renamed: Mapping[str, str]
+    """The name that an export has in its module, where that is another."""
     submodules: tuple[str, ...]
 
 
@@ -60,10 +65,12 @@ def _facade_files(facades: Iterable[Facade], private_paths: Iterable[str]) -> li
         )
         sources = [source for part in parts for source in part.runtime]
         passed_on = {name: source for source in reversed(sources) for name in public_names(source)}
+        exports = passed_on | {name: home for part in parts for name, home in part.exports.items()}
         plan = FacadePlan(
             doc=next(part.doc for part in parts if part.doc),
             is_root=not module,
-            exports=passed_on | {name: home for part in parts for name, home in part.exports.items()},
+            exports={name: home.partition(":")[0] for name, home in exports.items()},
+            renamed={name: home.partition(":")[2] for name, home in exports.items() if ":" in home},
             submodules=submodules,
         )
         stem = module.replace(".", "/")

@@ -60,7 +60,7 @@ def javacpp(name: str) -> Members:
 
 def public_names(module: str) -> list[str]:
     """A runtime module's `__all__`."""
-    assignments = (statement for statement in _parse(module)[1] if isinstance(statement, ast.Assign))
+    assignments = (statement for statement in parsed(module)[1] if isinstance(statement, ast.Assign))
     (names,) = (item.value for item in assignments if ast.unparse(item.targets[0]) == "__all__")
     return list(ast.literal_eval(names))
 
@@ -68,7 +68,7 @@ def public_names(module: str) -> list[str]:
 @functools.cache
 def members_of(module: str, name: str) -> Members | None:
     """All that a class defines or inherits from the runtime; None if `module` has no such class."""
-    package, statements = _parse(module)
+    package, statements = parsed(module)
     for statement in statements:
         if isinstance(statement, ast.ClassDef) and statement.name == name:
             inherited = (members_of(module, base) or () for base in _base_names(statement))
@@ -82,7 +82,7 @@ def members_of(module: str, name: str) -> Members | None:
 
 
 @functools.cache
-def _parse(module: str) -> tuple[str, list[ast.stmt]]:
+def parsed(module: str) -> tuple[str, list[ast.stmt]]:
     """The package that a module's relative imports start from, and its statements."""
     top, *parts = module.split(".")
     if top == pagebind_runtime.__name__ and parts and all(part.isidentifier() for part in parts):

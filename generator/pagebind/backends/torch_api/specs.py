@@ -49,6 +49,7 @@ class Specs:
             selected=select(self.semantics, self.api, self._pageless, self.inputs.only),
             pages=pages,
             only=self.inputs.only,
+            library=self._own(""),
         )
 
     @cached_property
@@ -59,7 +60,7 @@ class Specs:
             [own + cases, *overlays],
             TorchSemantics,
             upgrades={1: format1.upgrade},
-            skipped=() if self.with_cases else ("cases",),
+            skipped=() if self.with_cases else ("cases", "calls"),
         )
 
     @cached_property
@@ -80,7 +81,7 @@ class Specs:
         semantics = (path for layer in self._semantics_layers for path in layer)
         return replace(
             plan,
-            sources=(self._own(PROFILE), *pages, *semantics),
+            sources=(self._own(PROFILE), *pages, *_files(self._own("tensor"), _PAGE_SUFFIXES), *semantics),
             warnings=(*plan.warnings, *self._borrowing(), *lacks),
         )
 

@@ -9,6 +9,23 @@ static void *kernel_scratch(size_t bytes) { return pb_thread_scratch(PB_SCRATCH_
 
 static const pb_services services = {pb_parallel, kernel_scratch, pb_get_threads};
 
+#define MOST_SPREAD 8
+
+PyObject *pb_call(PyObject *function, PyObject *first, PyObject *const *args, Py_ssize_t count) {
+    const int shift = first != NULL;
+    if (count + shift <= MOST_SPREAD) { /* the limited API's one way to call without a tuple */
+        PyObject *a[MOST_SPREAD] = {first};
+        for (Py_ssize_t i = 0; i < count; i++) a[i + shift] = args[i];
+        return PyObject_CallFunctionObjArgs(function, a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], NULL);
+    }
+    PyObject *packed = PyTuple_New(count + shift);
+    if (!packed) return NULL;
+    for (Py_ssize_t i = -shift; i < count; i++) PyTuple_SetItem(packed, i + shift, Py_NewRef(i < 0 ? first : args[i]));
+    PyObject *result = PyObject_Call(function, packed, NULL);
+    Py_DECREF(packed);
+    return result;
+}
+
 static int refuse(const pb_kernel *kernel, const pb_param *param, PyObject *type, const char *expected) {
     PyErr_Format(type, "%s: %s must be %s", kernel->name, param->name, expected);
     return -1;
@@ -34,6 +51,8 @@ static int take_array(const pb_kernel *kernel, const pb_param *param, PyObject *
     case PB_FLOAT_ARRAY: expected = type == NPY_FLOAT ? NULL : "float32"; break;
     case PB_DOUBLE_ARRAY: expected = type == NPY_DOUBLE ? NULL : "float64"; break;
     case PB_INT64_ARRAY: expected = type == NPY_LONG || type == NPY_LONGLONG ? NULL : "int64"; break;
+    case PB_WHOLE_ARRAY: expected = "passed by the driver"; break;
+    case PB_ANY_ARRAY: break;
     default: expected = type == NPY_UBYTE || type == NPY_BOOL ? NULL : "uint8 or bool";
     }
     if (expected) {
@@ -88,6 +107,7 @@ static PyObject *call_kernel(PyObject *capsule, PyObject *const *values, Py_ssiz
     for (int i = 0; i < kernel->count; i++)
         if (take(kernel, &kernel->params[i], values[i + 2], &dtype, &call.args[i]) < 0) return NULL;
     call.run = kernel->run[dtype != NPY_FLOAT];
+    if (pb_dry) return PyLong_FromLong(0);
 
     PyThreadState *released = pb_work(count, cost) < PB_GIL_THRESHOLD ? NULL : PyEval_SaveThread();
     int code = pb_parallel(run_range, &call, count, cost);
@@ -127,7 +147,7 @@ static PyObject *load_unit(PyObject *module, PyObject *arguments) {
     *library->services = &services;
     for (const pb_unit *unit = library->units; unit->name; unit++)
         if (!strcmp(unit->name, name) && !strcmp(unit->isa, isa)) return callables_of(unit);
-    Py_RETURN_NONE;
+    return PB_NONE;
 }
 
 static PyObject *own_library(PyObject *module, PyObject *unused) { return PyLong_FromVoidPtr((void *)&pb_exports); }

@@ -10,6 +10,7 @@
 #define ROW_BLOCK 4096
 #define GRAIN 8 /* element-wise kernels take whole vectors, and none has more lanes than this */
 #define SHORTEST_STRETCH 32
+#define PIECE 256 /* of a stretch, where an operand has one value for it: only so many copies are laid out */
 #define STREAMED_BYTES (8 << 20) /* in an operand; smaller ones are near enough that prefetching only costs */
 #define MAX_CHUNKS 256
 #define MAX_SUMS 65536 /* the doubles that all chunks together may spend on one summed result */
@@ -21,7 +22,10 @@ typedef struct {
     bool reads, writes;
     int64_t span;   /* elements an item */
     size_t scratch; /* where its block lies in a thread's scratch */
-    double constant;
+    union {
+        double real;
+        int64_t whole;
+    } constant;
     double *sums; /* SUMMED: `size` partial sums for each chunk */
     int64_t size;
     pb_view view;
@@ -30,9 +34,10 @@ typedef struct {
 typedef struct {
     const pb_formula *formula;
     pb_run run;
-    int real_size, summed_output; /* the operand whose sum is the total, or -1 */
+    pb_element lanes;
+    int lane_size, summed_output; /* the operand whose sum is the total, or -1 */
     bool all_dense;
-    int64_t stretch;                     /* see common_stretch */
+    int64_t stretch, piece;              /* see common_stretch */
     int64_t items, block, chunk, chunks; /* `block` and `chunk` count items */
     size_t scratch;
     pb_arg args[PB_MAX_PARAMS];
@@ -50,7 +55,8 @@ int pb_formula_init(pb_formula *formula, PyObject *callable, const char *roles, 
     int i = 0;
     for (; roles[i] && i < PB_MAX_OPERANDS && i < kernel->count; i++) {
         const pb_param *param = &kernel->params[i];
-        if (!strchr("rwuRWU", roles[i]) || param->type != PB_REAL_ARRAY) break;
+        if (!strchr("rwuRWU", roles[i]) || param->type != kernel->params[0].type) break;
+        if (param->type != PB_REAL_ARRAY && param->type != PB_WHOLE_ARRAY) break;
         if (param->writes != (pb_access(roles[i]) != 'r')) break;
         formula->roles[i] = roles[i];
     }
@@ -70,7 +76,7 @@ int pb_formula_init(pb_formula *formula, PyObject *callable, const char *roles, 
 /* Runs `count` items from `first`. Fewer than a vector's worth are padded with copies of the last. */
 static int run_block(const job *job, pb_arg *args, char *scratch, int64_t chunk, int64_t first, int64_t count,
                      double *sum) {
-    const int operands = job->formula->operands, size = job->real_size;
+    const int operands = job->formula->operands, size = job->lane_size;
     const bool padded = !job->formula->has_rows && count < GRAIN;
     for (int i = 0; i < operands; i++) {
         const operand *operand = &job->operands[i];
@@ -110,23 +116,30 @@ static int run_block(const job *job, pb_arg *args, char *scratch, int64_t chunk,
 
 /* Runs a block where its operands lie, a stretch at a time. */
 static int run_stretches(const job *job, pb_arg *args, char *scratch, int64_t first, int64_t count) {
-    const int size = job->real_size;
+    const int size = job->lane_size;
     double unused_total;
     if (job->formula->has_total) args[job->formula->operands].pointer = &unused_total;
     int code = 0;
     int64_t row = first / job->stretch, column = first % job->stretch;
-    for (int64_t done = 0, length; done < count; done += length, row++, column = 0) {
-        length = least(job->stretch - column, count - done);
+    for (int64_t done = 0, length; done < count; done += length) {
+        length = least(least(job->stretch - column, count - done), job->piece);
         for (int i = 0; i < job->formula->operands; i++) {
             const operand *operand = &job->operands[i];
             const pb_view *view = &operand->view;
-            args[i].pointer = operand->placement == STRIDED
-                                  ? view->data + row * view->strides[0] + column * size
+            char *block = scratch + operand->scratch;
+            if (operand->placement == STRIDED && view->strides[1] == 0) {
+                const int64_t copies = least(least(job->stretch - column, count - done), PIECE);
+                if (done == 0 || column == 0) view->gather(view->data + row * view->strides[0], 0, block, copies);
+                args[i].pointer = block;
+                continue;
+            }
+            args[i].pointer = operand->placement == STRIDED    ? view->data + row * view->strides[0] + column * size
                               : operand->placement == DENSE    ? view->data + (first + done) * size
-                              : operand->placement == REPEATED ? scratch + operand->scratch + done * size
+                              : operand->placement == REPEATED ? block + done * size
                                                                : NULL;
         }
         code = worse(code, job->run(args, 0, length));
+        if ((column += length) == job->stretch) row++, column = 0;
     }
     return code;
 }
@@ -145,7 +158,7 @@ static int run_chunks(void *context, int64_t begin, int64_t end) {
         char *block = scratch + operand->scratch;
         pb_view_gather(&operand->view, 0, length, block);
         for (int64_t lane = length; !job->formula->has_rows && lane < GRAIN; lane++)
-            memcpy(block + lane * job->real_size, block, (size_t)job->real_size);
+            memcpy(block + lane * job->lane_size, block, (size_t)job->lane_size);
     }
     /* With nothing to gather and nothing to sum, blocks would only add calls. */
     const bool whole = job->all_dense && job->summed_output < 0;
@@ -172,12 +185,11 @@ static int refuse(const job *job, int index, const char *what) {
 static int place_result(job *job, int index, PyArrayObject *array) {
     operand *operand = &job->operands[index];
     const int64_t elements = job->items * operand->span;
-    if (!operand->view.scatter) return refuse(job, index, "must have the dtype of the other arguments");
     if (!PyArray_ISWRITEABLE(array))
         return refuse(job, index, "is read-only, so it cannot be changed in place");
     operand->size = PyArray_SIZE(array);
     if (operand->size != elements) {
-        if (operand->reads || !operand->view.is_real || !PyArray_IS_C_CONTIGUOUS(array))
+        if (operand->reads || !operand->view.is_direct || !PyArray_IS_C_CONTIGUOUS(array))
             return refuse(job, index, "must have the shape of the result, to be changed in place");
         operand->placement = SUMMED;
         return 0;
@@ -195,28 +207,32 @@ static bool repeats(const job *job, const operand *operand) {
     return job->formula->has_rows ? operand->span % period == 0 : BLOCK % period == 0 && period >= GRAIN;
 }
 
-static int place(job *job, int index, PyObject *value, int ndim, const npy_intp *shape) {
+static int place(job *job, int index, PyObject *value, pb_space space) {
     const char role = job->formula->roles[index];
-    const bool is_double = job->real_size == 8;
     operand *operand = &job->operands[index];
     pb_view *view = &operand->view;
     operand->reads = pb_access(role) != 'w', operand->writes = pb_access(role) != 'r';
-    operand->span = job->formula->has_rows && !pb_is_per_row(role) ? shape[ndim - 1] : 1;
+    operand->span = job->formula->has_rows && !pb_is_per_row(role) ? space.shape[space.ndim - 1] : 1;
     operand->placement = ABSENT;
     if (value == Py_None && !operand->reads) {
         if (job->formula->has_total) job->summed_output = index;
         return 0;
     }
     if (PyArray_Check(value)) {
-        if (pb_view_init(view, (PyArrayObject *)value, ndim - pb_is_per_row(role), shape, is_double) < 0)
-            return -1;
-    } else if (PyFloat_Check(value) && !operand->writes) {
-        operand->constant = PyFloat_AsDouble(value);
-        pb_view_constant(view, &operand->constant, job->items * operand->span, is_double);
+        space.ndim -= pb_is_per_row(role);
+        if (pb_view_init(view, (PyArrayObject *)value, space, job->lanes) < 0) return -1;
+    } else if ((PyFloat_Check(value) || PyLong_Check(value)) && !operand->writes) {
+        const bool is_whole = pb_is_whole(job->lanes) && PyLong_Check(value);
+        if (is_whole)
+            operand->constant.whole = PyLong_AsLongLong(value);
+        else
+            operand->constant.real = PyFloat_AsDouble(value);
+        if (PyErr_Occurred()) return -1;
+        pb_view_constant(view, &operand->constant, is_whole ? PB_INT64 : PB_FLOAT64, job->items * operand->span, job->lanes);
     } else {
         return refuse(job, index, "must be an array");
     }
-    if (view->ndim == 1 && view->is_real && view->strides[0] == job->real_size)
+    if (pb_view_is_dense(view))
         operand->placement = DENSE;
     else
         operand->placement = !operand->writes && repeats(job, operand) ? REPEATED : STRIDED;
@@ -224,16 +240,21 @@ static int place(job *job, int index, PyObject *value, int ndim, const npy_intp 
 }
 
 /* If every strided operand is a matrix with dense rows of one length in whole vectors, as slices of a larger
- * one are, that length: nothing need be gathered. Otherwise 0, and also for sums, whose order it would change.
- */
-static int64_t common_stretch(const job *job) {
+ * one are, or with one value a row, that length: nothing need be gathered. Otherwise 0, and also for sums,
+ * whose order it would change. */
+static int64_t common_stretch(job *job) {
+    job->piece = BLOCK;
     if (job->formula->has_rows || job->summed_output >= 0) return 0;
     int64_t stretch = 0;
     for (int i = 0; i < job->formula->operands; i++) {
         const pb_view *view = &job->operands[i].view;
         if (job->operands[i].placement == SUMMED) return 0;
         if (job->operands[i].placement != STRIDED) continue;
-        if (view->ndim != 2 || !view->is_real || view->strides[1] != job->real_size) return 0;
+        if (view->ndim != 2) return 0;
+        if (view->strides[1] == 0)
+            job->piece = PIECE;
+        else if (!view->is_direct || view->strides[1] != job->lane_size)
+            return 0;
         if (stretch && stretch != view->shape[1]) return 0;
         stretch = view->shape[1];
     }
@@ -249,7 +270,7 @@ static int64_t partition(job *job) {
         const bool in_place = operand->placement == DENSE || operand->placement == ABSENT;
         const int64_t length = in_place ? GRAIN : least(job->block, job->items) * operand->span + GRAIN;
         operand->scratch = job->scratch;
-        job->scratch += ((size_t)length * (size_t)job->real_size + 63) & ~(size_t)63;
+        job->scratch += ((size_t)length * (size_t)job->lane_size + 63) & ~(size_t)63;
         job->all_dense &= in_place;
         if (operand->placement == SUMMED) sums += operand->size;
     }
@@ -266,7 +287,7 @@ static void store_sums(const job *job, const operand *operand) {
     for (int64_t i = 0; i < operand->size; i++) {
         double sum = 0;
         for (int64_t chunk = 0; chunk < job->chunks; chunk++) sum += operand->sums[chunk * operand->size + i];
-        if (job->real_size == 8)
+        if (job->lane_size == 8)
             ((double *)operand->view.data)[i] = sum;
         else
             ((float *)operand->view.data)[i] = (float)sum;
@@ -285,11 +306,13 @@ static int run_job(job *job, int64_t width) {
     return code;
 }
 
-int pb_drive(const pb_formula *formula, bool is_double, int ndim, const npy_intp *shape,
-             PyObject *const *operands, const double *scalars, pb_outcome *outcome) {
+int pb_drive(const pb_formula *formula, pb_element lanes, pb_space space, PyObject *const *operands,
+             const double *scalars, pb_outcome *outcome) {
+    const int ndim = space.ndim;
+    const npy_intp *shape = space.shape;
     job job;
-    job.formula = formula, job.run = formula->kernel->run[is_double];
-    job.real_size = is_double ? 8 : 4, job.summed_output = -1;
+    job.lanes = lanes, job.lane_size = pb_size_of(lanes), job.summed_output = -1;
+    job.formula = formula, job.run = formula->kernel->run[job.lane_size == 8];
     int64_t elements = 1;
     for (int axis = 0; axis < ndim; axis++) elements = pb_work(elements, shape[axis]);
     if (elements > INT64_MAX / 16 || (formula->has_rows && ndim == 0)) {
@@ -304,11 +327,13 @@ int pb_drive(const pb_formula *formula, bool is_double, int ndim, const npy_intp
         job.block =
             width > ROW_BLOCK ? 1 : least(BLOCK, ceil_div(ROW_BLOCK / GRAIN, width ? width : 1) * GRAIN);
     for (int i = 0; i < formula->operands; i++)
-        if (place(&job, i, operands[i], ndim, shape) < 0) return -1;
+        if (place(&job, i, operands[i], space) < 0) return -1;
+    *outcome = (pb_outcome){0, 0};
+    if (pb_dry) return 0;
     pb_arg *arg = job.args + formula->operands + formula->has_total;
     for (int i = 0; i < formula->scalars; i++) arg++->number = scalars[i];
     if (formula->has_rows) arg++->integer = width;
-    arg->integer = elements * job.real_size >= STREAMED_BYTES;
+    arg->integer = elements * job.lane_size >= STREAMED_BYTES;
 
     job.stretch = common_stretch(&job);
     const int64_t sums_a_chunk = partition(&job);
@@ -324,7 +349,6 @@ int pb_drive(const pb_formula *formula, bool is_double, int ndim, const npy_intp
         if (job.operands[i].placement == SUMMED) store_sums(&job, &job.operands[i]);
     free(sums);
     if (outcome->code == PB_NO_MEMORY) goto no_memory;
-    outcome->total = 0;
     for (int64_t chunk = 0; chunk < job.chunks && job.summed_output >= 0; chunk++)
         outcome->total += job.totals[chunk];
     return 0;

@@ -28,10 +28,10 @@ int pb_formula_init(pb_formula *formula, PyObject *kernel, const char *roles, in
 static inline bool pb_is_per_row(char role) { return role < 'a'; }
 static inline char pb_access(char role) { return (char)(role | 0x20); }
 
-/* Each operand is an array that broadcasts to `shape` (rows run along its last axis), a float that stands for
+/* Each operand is an array that broadcasts to `space` (rows run along its last axis), a number that stands for
  * one, or None for a result that is not wanted. A result with a smaller shape gets the sum of its repeats.
- * Returns 0, or -1 with an exception set. */
-int pb_drive(const pb_formula *formula, bool is_double, int ndim, const npy_intp *shape,
-             PyObject *const *operands, const double *scalars, pb_outcome *outcome);
+ * `lanes` is what the kernel computes in. Returns 0, or -1 with an exception set. */
+int pb_drive(const pb_formula *formula, pb_element lanes, pb_space space, PyObject *const *operands,
+             const double *scalars, pb_outcome *outcome);
 
 #endif

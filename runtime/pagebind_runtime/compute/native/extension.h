@@ -24,12 +24,24 @@
 /* The kernel behind a callable of a loaded unit, or NULL with TypeError set. */
 const pb_kernel *pb_kernel_of(PyObject *callable);
 
-/* A new C-contiguous array, or NULL with an exception set. */
+/* `function(first, *args)`, or without `first` if that is NULL. */
+PyObject *pb_call(PyObject *function, PyObject *first, PyObject *const *args, Py_ssize_t count);
+
+/* A new C-contiguous array, or NULL with an exception set. The second takes over the reference to `dtype`. */
 PyObject *pb_empty(int ndim, const npy_intp *shape, int typenum);
+PyObject *pb_empty_of(int ndim, const npy_intp *shape, PyArray_Descr *dtype);
+
+/* In a dry run, which works out shapes alone, no kernel runs and new arrays are pages that are never touched. */
+extern _Thread_local bool pb_dry;
+
+#define PB_NONE Py_NewRef(Py_None) /* the headers of Python 3.12 take no reference, which 3.11 needs */
+#define PB_NOT_IMPLEMENTED Py_NewRef(Py_NotImplemented)
 
 /* Each adds its names to the module and returns 0, or -1 with an exception set. */
 int pb_add_calls(PyObject *module);
+int pb_add_copies(PyObject *module);
 int pb_add_formulas(PyObject *module);
 int pb_add_memory(PyObject *module);
+int pb_add_tensors(PyObject *module); /* from tensor/native, which is linked in to call the driver directly */
 
 #endif

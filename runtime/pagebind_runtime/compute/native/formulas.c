@@ -42,6 +42,12 @@ static PyObject *bound_function(PyMethodDef *definition, const entry *prototype)
     return function;
 }
 
+static int drive(const pb_formula *formula, bool is_double, int ndim, const npy_intp *shape,
+                 PyObject *const *operands, const double *scalars, pb_outcome *outcome) {
+    const pb_space space = {ndim, shape, NULL};
+    return pb_drive(formula, is_double ? PB_FLOAT64 : PB_FLOAT32, space, operands, scalars, outcome);
+}
+
 /* launch(is_double, shape, operands, scalars) -> (code, total). It replaces each True in the list `operands`
  * with a new array for that result. */
 static PyObject *launch(PyObject *capsule, PyObject *const *args, Py_ssize_t count) {
@@ -69,20 +75,8 @@ static PyObject *launch(PyObject *capsule, PyObject *const *args, Py_ssize_t cou
         if (!operands[i] || PyList_SetItem(args[2], i, operands[i]) < 0) return NULL;
     }
     pb_outcome outcome;
-    if (pb_drive(formula, is_double, ndim, shape, operands, scalars, &outcome) < 0) return NULL;
+    if (drive(formula, is_double, ndim, shape, operands, scalars, &outcome) < 0) return NULL;
     return Py_BuildValue("(id)", outcome.code, outcome.total);
-}
-
-/* Calls `function(first, *args)`, or without `first` if it is NULL. */
-static PyObject *call_python(PyObject *function, PyObject *first, PyObject *const *args, Py_ssize_t count) {
-    const int shift = first != NULL;
-    PyObject *packed = PyTuple_New(count + shift);
-    if (!packed) return NULL;
-    if (first) PyTuple_SetItem(packed, 0, Py_NewRef(first));
-    for (Py_ssize_t i = 0; i < count; i++) PyTuple_SetItem(packed, i + shift, Py_NewRef(args[i]));
-    PyObject *result = PyObject_Call(function, packed, NULL);
-    Py_DECREF(packed);
-    return result;
 }
 
 /* Whether `array` plainly meets its rule, and broadcasts as it is against the first `ndim` axes of `first`. */
@@ -137,13 +131,13 @@ static PyObject *run_common(const entry *entry, PyObject **operands, PyObject *c
     const int inputs = formula->operands - 1;
     double scalars[PB_MAX_PARAMS];
     if (!are_alike(entry, operands, inputs) || !read_scalars(rest, formula->scalars, scalars))
-        Py_RETURN_NOTIMPLEMENTED;
+        return PB_NOT_IMPLEMENTED;
     rest += formula->scalars;
     PyArrayObject *first = (PyArrayObject *)operands[0];
     const int type = PyArray_TYPE(first), ndim = PyArray_NDIM(first);
     const int output_ndim = ndim - pb_is_per_row(formula->roles[inputs]);
     PyObject *option = entry->mode == PLAIN ? Py_False : *rest++;
-    if (entry->has_dim && axis_of(*rest, ndim) != ndim - 1) Py_RETURN_NOTIMPLEMENTED;
+    if (entry->has_dim && axis_of(*rest, ndim) != ndim - 1) return PB_NOT_IMPLEMENTED;
 
     double divisor = 1;
     const bool reduces = entry->mode == REDUCTION && !is_named(option, "none");
@@ -153,8 +147,8 @@ static PyObject *run_common(const entry *entry, PyObject **operands, PyObject *c
     else if (reduces && is_named(option, "batchmean"))
         divisor = ndim ? (double)PyArray_DIM(first, 0) : 1;
     else if (entry->mode == REDUCTION ? reduces && !is_named(option, "sum") : option != Py_False && !in_place)
-        Py_RETURN_NOTIMPLEMENTED;
-    if (in_place && !PyArray_ISWRITEABLE(first)) Py_RETURN_NOTIMPLEMENTED;
+        return PB_NOT_IMPLEMENTED;
+    if (in_place && !PyArray_ISWRITEABLE(first)) return PB_NOT_IMPLEMENTED;
 
     PyObject *result =
         in_place ? Py_NewRef(operands[0]) : pb_empty(reduces ? 0 : output_ndim, PyArray_DIMS(first), type);
@@ -164,10 +158,10 @@ static PyObject *run_common(const entry *entry, PyObject **operands, PyObject *c
     npy_intp shape[NPY_MAXDIMS];
     for (int axis = 0; axis < ndim; axis++) shape[axis] = PyArray_DIM(first, axis);
     pb_outcome outcome;
-    const int status = pb_drive(formula, type == NPY_DOUBLE, ndim, shape, operands, scalars, &outcome);
+    const int status = drive(formula, type == NPY_DOUBLE, ndim, shape, operands, scalars, &outcome);
     if (status < 0 || outcome.code) {
         Py_DECREF(result);
-        return status < 0 ? NULL : Py_NewRef(Py_NotImplemented);
+        return status < 0 ? NULL : PB_NOT_IMPLEMENTED;
     }
     void *value = PyArray_DATA((PyArrayObject *)result);
     if (reduces && type == NPY_DOUBLE) *(double *)value = outcome.total / divisor;
@@ -189,10 +183,10 @@ static PyObject *run_halved(const entry *entry, PyObject *value, PyObject *const
     PyArrayObject *whole = (PyArrayObject *)value;
     double scalars[PB_MAX_PARAMS];
     if (!are_alike(entry, &value, 1) || !PyArray_SIZE(whole) || !read_scalars(rest, formula->scalars, scalars))
-        Py_RETURN_NOTIMPLEMENTED;
+        return PB_NOT_IMPLEMENTED;
     const int type = PyArray_TYPE(whole), ndim = PyArray_NDIM(whole);
     const int axis = entry->has_dim ? axis_of(rest[formula->scalars], ndim) : ndim - 1;
-    if (axis < 0 || PyArray_DIM(whole, axis) % 2) Py_RETURN_NOTIMPLEMENTED;
+    if (axis < 0 || PyArray_DIM(whole, axis) % 2) return PB_NOT_IMPLEMENTED;
     npy_intp shape[NPY_MAXDIMS];
     for (int i = 0; i < ndim; i++) shape[i] = PyArray_DIM(whole, i) / (i == axis ? 2 : 1);
 
@@ -200,13 +194,13 @@ static PyObject *run_halved(const entry *entry, PyObject *value, PyObject *const
     PyObject *high = low ? half_of(whole, shape, axis, shape[axis]) : NULL;
     PyObject *result = high ? pb_empty(ndim, shape, type) : NULL, *operands[] = {low, high, result};
     pb_outcome outcome = {0};
-    if (result && pb_drive(formula, type == NPY_DOUBLE, ndim, shape, operands, scalars, &outcome) < 0)
+    if (result && drive(formula, type == NPY_DOUBLE, ndim, shape, operands, scalars, &outcome) < 0)
         Py_CLEAR(result);
     Py_XDECREF(low);
     Py_XDECREF(high);
     if (!result || !outcome.code) return result;
     Py_DECREF(result);
-    Py_RETURN_NOTIMPLEMENTED;
+    return PB_NOT_IMPLEMENTED;
 }
 
 /* Takes the tensors, the scalars, then the mode's argument and `dim` if the operation has them. */
@@ -231,8 +225,8 @@ static PyObject *enter(PyObject *capsule, PyObject *const *args, Py_ssize_t coun
                         : run_common(entry, operands, args + inputs, has_tensors);
     while (held) Py_DECREF(operands[--held]);
     if (!result || (result != Py_NotImplemented && !has_tensors)) return result;
-    PyObject *finished = result == Py_NotImplemented ? call_python(entry->general, NULL, args, count)
-                                                     : call_python(entry->finish, result, args, count);
+    PyObject *finished = result == Py_NotImplemented ? pb_call(entry->general, NULL, args, count)
+                                                     : pb_call(entry->finish, result, args, count);
     Py_DECREF(result);
     return finished;
 }

@@ -16,11 +16,14 @@
 /* A block starts with its capacity. Half a page keeps stores to it from aliasing, in the processor's
  * 12-bit address comparison, with loads from an input that malloc placed at the start of a page. */
 #define HEADER 2048
+#define UNBACKED_HEADER 64
+
+_Thread_local bool pb_dry;
 
 static char *spare[MOST_SPARE_BLOCKS]; /* oldest first */
 static int spare_count;
 static size_t spare_bytes, used_bytes, peak_bytes;
-static PyObject *handler;
+static PyObject *handler, *dry_handler;
 
 static size_t capacity_of(const char *block) { return *(const size_t *)block; }
 
@@ -100,12 +103,60 @@ static void *block_realloc(void *context, void *data, size_t bytes) {
 
 static PyDataMem_Handler allocator = {"pagebind", 1, {NULL, block_malloc, block_calloc, block_realloc, block_free}};
 
-/* Takes over the reference to `dtype`. */
-static PyObject *new_array(int ndim, const npy_intp *shape, PyArray_Descr *dtype) {
+/* Zeros that cost address space alone. Small ones are not worth a system call. */
+static void *unbacked_calloc(void *context, size_t count, size_t size) {
+    const size_t bytes = count * size + UNBACKED_HEADER;
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    char *block = bytes < SMALLEST_BLOCK ? calloc(1, bytes) : mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
+    if (!block || block == MAP_FAILED) return NULL;
+#ifdef MADV_NOHUGEPAGE
+    if (bytes >= HUGE_PAGE) madvise(block, bytes, MADV_NOHUGEPAGE); /* or the header alone would take one */
+#endif
+    *(size_t *)block = bytes;
+    return block + UNBACKED_HEADER;
+}
+
+static void *unbacked_malloc(void *context, size_t bytes) { return unbacked_calloc(context, 1, bytes); }
+
+static void unbacked_free(void *context, void *data, size_t unused) {
+    if (!data) return;
+    char *block = (char *)data - UNBACKED_HEADER;
+    if (capacity_of(block) < SMALLEST_BLOCK)
+        free(block);
+    else
+        munmap(block, capacity_of(block));
+}
+
+static void *unbacked_realloc(void *context, void *data, size_t bytes) {
+    void *moved = unbacked_malloc(context, bytes);
+    if (moved && data) {
+        const size_t held = capacity_of((char *)data - UNBACKED_HEADER) - UNBACKED_HEADER;
+        memcpy(moved, data, held < bytes ? held : bytes);
+        unbacked_free(context, data, held);
+    }
+    return moved;
+}
+
+static PyDataMem_Handler dry_allocator = {
+    "pagebind dry run", 1, {NULL, unbacked_malloc, unbacked_calloc, unbacked_realloc, unbacked_free}};
+
+/* Gives NumPy its `usual` handler back, whether `result` is an object or an exception. */
+static PyObject *after_restoring(PyObject *usual, PyObject *result) {
+    PyObject *type, *error, *traceback;
+    PyErr_Fetch(&type, &error, &traceback);
+    PyObject *ours = PyDataMem_SetHandler(usual);
+    Py_DECREF(usual);
+    if (!ours) Py_CLEAR(result);
+    Py_XDECREF(ours);
+    if (type) PyErr_Restore(type, error, traceback);
+    return result;
+}
+
+PyObject *pb_empty_of(int ndim, const npy_intp *shape, PyArray_Descr *dtype) {
     double bytes = (double)PyDataType_ELSIZE(dtype);
     for (int i = 0; i < ndim; i++) bytes *= (double)shape[i];
-    if (!PyTypeNum_ISNUMBER(dtype->type_num)) return PyArray_Empty(ndim, shape, dtype, 0);
-    if (bytes < SMALLEST_BLOCK || PB_EXACT_BUFFERS)
+    if (PyDataType_REFCHK(dtype)) return PyArray_Empty(ndim, shape, dtype, 0);
+    if (bytes < SMALLEST_BLOCK || PB_EXACT_BUFFERS || pb_dry)
         return PyArray_NewFromDescr(&PyArray_Type, dtype, ndim, shape, NULL, NULL, 0, NULL);
 
     PyObject *usual = PyDataMem_SetHandler(handler);
@@ -113,19 +164,12 @@ static PyObject *new_array(int ndim, const npy_intp *shape, PyArray_Descr *dtype
         Py_DECREF(dtype);
         return NULL;
     }
-    PyObject *array = PyArray_Empty(ndim, shape, dtype, 0), *type, *error, *traceback;
-    PyErr_Fetch(&type, &error, &traceback);
-    PyObject *ours = PyDataMem_SetHandler(usual);
-    Py_DECREF(usual);
-    if (!ours) Py_CLEAR(array);
-    Py_XDECREF(ours);
-    if (type) PyErr_Restore(type, error, traceback);
-    return array;
+    return after_restoring(usual, PyArray_Empty(ndim, shape, dtype, 0));
 }
 
 PyObject *pb_empty(int ndim, const npy_intp *shape, int typenum) {
     PyArray_Descr *dtype = PyArray_DescrFromType(typenum);
-    return dtype ? new_array(ndim, shape, dtype) : NULL;
+    return dtype ? pb_empty_of(ndim, shape, dtype) : NULL;
 }
 
 static PyObject *empty(PyObject *module, PyObject *const *values, Py_ssize_t given) {
@@ -135,33 +179,30 @@ static PyObject *empty(PyObject *module, PyObject *const *values, Py_ssize_t giv
     int ndim = PyArray_IntpFromSequence(values[0], shape, NPY_MAXDIMS);
     if (ndim < 0) return NULL;
     if (ndim > NPY_MAXDIMS) return PyErr_Format(PyExc_ValueError, "a shape has at most %d dimensions", NPY_MAXDIMS);
-    return PyArray_DescrConverter(values[1], &dtype) ? new_array(ndim, shape, dtype) : NULL;
+    return PyArray_DescrConverter(values[1], &dtype) ? pb_empty_of(ndim, shape, dtype) : NULL;
 }
 
-static PyObject *dense(PyObject *module, PyObject *const *values, Py_ssize_t given) {
-    if (given < 1 || given > 2 || !PyArray_Check(values[0]))
-        return PyErr_Format(PyExc_TypeError, "dense takes a NumPy array and, optionally, a dtype");
-    PyArrayObject *array = (PyArrayObject *)values[0];
-    PyArray_Descr *dtype = NULL;
-    if (given == 2 && !PyArray_DescrConverter2(values[1], &dtype)) return NULL;
-    int type = dtype ? dtype->type_num : PyArray_TYPE(array);
-    Py_XDECREF((PyObject *)dtype);
-    if (type == PyArray_TYPE(array) && PyArray_ISCARRAY_RO(array)) return Py_NewRef(values[0]);
-    PyObject *copy = pb_empty(PyArray_NDIM(array), PyArray_DIMS(array), type);
-    if (copy && PyArray_CopyInto((PyArrayObject *)copy, array) < 0) Py_CLEAR(copy);
-    return copy;
+static PyObject *dry_run(PyObject *module, PyObject *function) {
+    PyObject *usual = PyDataMem_SetHandler(dry_handler);
+    if (!usual) return NULL;
+    const bool outer = pb_dry;
+    pb_dry = true;
+    PyObject *result = PyObject_CallNoArgs(function);
+    pb_dry = outer;
+    return after_restoring(usual, result);
 }
 
 static PyObject *spare_size(PyObject *module, PyObject *unused) { return PyLong_FromSize_t(spare_bytes); }
 
 static PyMethodDef functions[] = {
     {"empty", PB_FASTCALL(empty), "empty(shape, dtype): numpy.empty, reusing large blocks."},
-    {"dense", PB_FASTCALL(dense), "dense(array, dtype=None): the array, or a copy of it, as kernels take it."},
+    {"dry_run", dry_run, METH_O, "dry_run(function): its result, with no kernel run and no memory used."},
     {"spare_bytes", spare_size, METH_NOARGS, "The size of the freed blocks that are kept for reuse."},
     {NULL, NULL, 0, NULL},
 };
 
 int pb_add_memory(PyObject *module) {
     handler = PyCapsule_New(&allocator, "mem_handler", NULL);
-    return handler ? PyModule_AddFunctions(module, functions) : -1;
+    dry_handler = handler ? PyCapsule_New(&dry_allocator, "mem_handler", NULL) : NULL;
+    return dry_handler ? PyModule_AddFunctions(module, functions) : -1;
 }

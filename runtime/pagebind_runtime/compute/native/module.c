@@ -16,7 +16,7 @@ static PyObject *set_num_threads(PyObject *module, PyObject *value) {
     Py_BEGIN_ALLOW_THREADS
     pb_set_threads(threads < PB_MAX_THREADS ? (int)threads : PB_MAX_THREADS);
     Py_END_ALLOW_THREADS
-    Py_RETURN_NONE;
+    return PB_NONE;
 }
 
 static PyObject *processor_isas(PyObject *module, PyObject *unused) {
@@ -49,8 +49,10 @@ PyMODINIT_FUNC PyInit__native(void) {
     PyObject *module = PyModule_Create(&definition);
     if (!module) return NULL;
     if (pb_add_calls(module) < 0) goto failed;
+    if (pb_add_copies(module) < 0) goto failed;
     if (pb_add_formulas(module) < 0) goto failed;
     if (pb_add_memory(module) < 0) goto failed;
+    if (pb_add_tensors(module) < 0) goto failed;
     return module;
 failed:
     Py_DECREF(module);

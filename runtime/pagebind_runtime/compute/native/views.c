@@ -2,56 +2,6 @@
 
 #include <string.h>
 
-static inline void copy_bytes(void *to, const void *from, size_t size, bool swapped) {
-    if (!swapped) {
-        memcpy(to, from, size);
-    } else if (size == 4) {
-        uint32_t word;
-        memcpy(&word, from, 4);
-        word = __builtin_bswap32(word);
-        memcpy(to, &word, 4);
-    } else {
-        uint64_t word;
-        memcpy(&word, from, 8);
-        word = __builtin_bswap64(word);
-        memcpy(to, &word, 8);
-    }
-}
-
-/* Fixed-length inner loops are vectorised even by the compilers that leave other loops alone at -O2. */
-#define GATHER(name, real, stored, swapped, converted)                                                 \
-    static inline real name##_one(const char *array) {                                                 \
-        stored value;                                                                                  \
-        copy_bytes(&value, array, sizeof value, swapped);                                              \
-        return (real)(converted);                                                                      \
-    }                                                                                                  \
-    static void name(char *restrict array, npy_intp stride, char *restrict block, int64_t count) {     \
-        real *to = (real *)block;                                                                      \
-        int64_t i = 0;                                                                                 \
-        if (stride == 0) {                                                                             \
-            const real repeated = name##_one(array);                                                   \
-            for (; i + 16 <= count; i += 16)                                                           \
-                _Pragma("GCC unroll 16") for (int j = 0; j < 16; j++) to[i + j] = repeated;            \
-        } else if (stride == sizeof(real) && __builtin_types_compatible_p(real, stored) && !swapped) { \
-            memcpy(to, array, (size_t)count * sizeof(real));                                           \
-            return;                                                                                    \
-        } else if (stride == sizeof(stored)) {                                                         \
-            for (; i + 16 <= count; i += 16)                                                           \
-                _Pragma("GCC unroll 16") for (int j = 0; j < 16; j++) to[i + j] =                      \
-                    name##_one(array + (i + j) * sizeof(stored));                                      \
-        }                                                                                              \
-        _Pragma("GCC unroll 4") for (; i < count; i++) to[i] = name##_one(array + i * stride);         \
-    }
-
-#define SCATTER(name, real, swapped)                                                             \
-    static void name(char *array, npy_intp stride, char *block, int64_t count) {                 \
-        if (!swapped && stride == sizeof(real))                                                  \
-            memcpy(array, block, (size_t)count * sizeof(real));                                  \
-        else                                                                                     \
-            for (int64_t i = 0; i < count; i++)                                                  \
-                copy_bytes(array + i * stride, block + i * sizeof(real), sizeof(real), swapped); \
-    }
-
 #define ACCUMULATE(name, real)                                                               \
     static void name(char *array, npy_intp stride, char *block, int64_t count) {             \
         double *restrict sums = (double *)array;                                             \
@@ -66,77 +16,51 @@ static inline void copy_bytes(void *to, const void *from, size_t size, bool swap
         for (; i < count; i++) sums[i * (stride / (npy_intp)sizeof(double))] += from[i];     \
     }
 
-#define MOVERS(real)                                              \
-    GATHER(real##_from_float, real, float, false, value)          \
-    GATHER(real##_from_double, real, double, false, value)        \
-    GATHER(real##_from_swapped_float, real, float, true, value)   \
-    GATHER(real##_from_swapped_double, real, double, true, value) \
-    GATHER(real##_from_int64, real, int64_t, false, value)        \
-    GATHER(real##_from_int32, real, int32_t, false, value)        \
-    GATHER(real##_from_int8, real, int8_t, false, value)          \
-    GATHER(real##_from_uint8, real, uint8_t, false, value)        \
-    GATHER(real##_from_flag, real, uint8_t, false, value != 0)    \
-    SCATTER(scatter_##real, real, false)                          \
-    SCATTER(scatter_swapped_##real, real, true)                   \
-    ACCUMULATE(accumulate_##real, real)
+ACCUMULATE(accumulate_float, float)
+ACCUMULATE(accumulate_double, double)
 
-MOVERS(float)
-MOVERS(double)
-
-#define FROM(stored) (is_double ? double_from_##stored : float_from_##stored)
-
-static pb_mover gather_for(PyArrayObject *array, bool is_double) {
-    const bool swapped = PyArray_ISBYTESWAPPED(array);
-    const npy_intp size = PyArray_ITEMSIZE(array);
-    if (PyArray_TYPE(array) == NPY_FLOAT) return swapped ? FROM(swapped_float) : FROM(float);
-    if (PyArray_TYPE(array) == NPY_DOUBLE) return swapped ? FROM(swapped_double) : FROM(double);
-    if (PyArray_TYPE(array) == NPY_BOOL) return FROM(flag);
-    if (PyArray_TYPE(array) == NPY_UBYTE) return FROM(uint8);
-    if (swapped || !PyArray_ISSIGNED(array)) return NULL;
-    return size == 8 ? FROM(int64) : size == 4 ? FROM(int32) : size == 1 ? FROM(int8) : NULL;
-}
-
-int pb_view_init(pb_view *view, PyArrayObject *array, int ndim, const npy_intp *shape, bool is_double) {
-    const bool same_type = PyArray_TYPE(array) == (is_double ? NPY_DOUBLE : NPY_FLOAT);
-    const bool swapped = PyArray_ISBYTESWAPPED(array);
+int pb_view_init(pb_view *view, PyArrayObject *array, pb_space space, pb_element lanes) {
+    const pb_element element = pb_element_of(PyArray_DESCR(array));
     view->data = PyArray_BYTES(array);
-    view->real_size = is_double ? 8 : 4;
-    view->is_real = same_type && !swapped && PyArray_ISALIGNED(array);
-    view->gather = gather_for(array, is_double);
-    view->scatter = !same_type ? NULL
-                    : swapped  ? (is_double ? scatter_swapped_double : scatter_swapped_float)
-                               : (is_double ? scatter_double : scatter_float);
+    view->lane_size = pb_size_of(lanes);
+    view->is_direct = element == lanes && PyArray_ISALIGNED(array);
+    view->gather = pb_gatherer(element, lanes), view->scatter = pb_scatterer(element, lanes);
     if (!view->gather) {
         PyErr_Format(PyExc_TypeError, "a kernel cannot read dtype %S", PyArray_DESCR(array));
         return -1;
     }
-    const int missing = ndim - PyArray_NDIM(array);
+    const int missing = space.ndim - PyArray_NDIM(array);
     if (missing < 0) goto mismatched;
     view->ndim = 0;
-    for (int axis = 0; axis < ndim; axis++) {
-        const npy_intp size = axis < missing ? 1 : PyArray_DIM(array, axis - missing);
-        if (size != 1 && size != shape[axis]) goto mismatched;
-        if (shape[axis] == 1) continue;
+    for (int step = 0; step < space.ndim; step++) {
+        const int axis = space.order ? space.order[step] : step;
+        const npy_intp full = space.shape[axis], size = axis < missing ? 1 : PyArray_DIM(array, axis - missing);
+        if (size != 1 && size != full) goto mismatched;
+        if (full == 1) continue;
         const npy_intp stride = size == 1 ? 0 : PyArray_STRIDE(array, axis - missing);
-        if (view->ndim && view->strides[view->ndim - 1] == stride * shape[axis])
-            view->shape[view->ndim - 1] *= shape[axis];
+        if (view->ndim && view->strides[view->ndim - 1] == stride * full)
+            view->shape[view->ndim - 1] *= full;
         else
-            view->shape[view->ndim++] = shape[axis];
+            view->shape[view->ndim++] = full;
         view->strides[view->ndim - 1] = stride;
     }
-    if (view->ndim == 0) view->ndim = 1, view->shape[0] = 1, view->strides[0] = view->real_size;
+    if (view->ndim == 0) view->ndim = 1, view->shape[0] = 1, view->strides[0] = view->lane_size;
     return 0;
-mismatched:
-    PyErr_SetString(PyExc_ValueError, "an operand does not broadcast to the kernel's shape");
+mismatched:;
+    PyObject *own = PyArray_IntTupleFromIntp(PyArray_NDIM(array), PyArray_DIMS(array));
+    PyObject *wanted = own ? PyArray_IntTupleFromIntp(space.ndim, space.shape) : NULL;
+    if (wanted) PyErr_Format(PyExc_ValueError, "the shape %R does not broadcast to %R", own, wanted);
+    Py_XDECREF(own);
+    Py_XDECREF(wanted);
     return -1;
 }
 
-void pb_view_constant(pb_view *view, double *value, int64_t count, bool is_double) {
-    view->data = (char *)value;
+void pb_view_constant(pb_view *view, void *value, pb_element element, int64_t count, pb_element lanes) {
+    view->data = value;
     view->ndim = 1, view->shape[0] = count, view->strides[0] = 0;
-    view->real_size = is_double ? 8 : 4;
-    view->is_real = false;
-    view->gather = FROM(double), view->scatter = NULL;
+    view->lane_size = pb_size_of(lanes);
+    view->is_direct = false;
+    view->gather = pb_gatherer(element, lanes), view->scatter = NULL;
 }
 
 /* The byte offset of an element, and its index along each axis. */
@@ -154,7 +78,7 @@ static npy_intp locate(const pb_view *view, int64_t position, npy_intp *index) {
 char *pb_view_run(const pb_view *view, int64_t position, int64_t count) {
     const int last = view->ndim - 1;
     if (count == 0 || count > view->shape[last]) return NULL;
-    if (!view->is_real || view->strides[last] != view->real_size) return NULL;
+    if (!view->is_direct || view->strides[last] != view->lane_size) return NULL;
     npy_intp index[NPY_MAXDIMS];
     const npy_intp offset = locate(view, position, index);
     return index[last] + count <= view->shape[last] ? view->data + offset : NULL;
@@ -171,7 +95,7 @@ static void traverse(const pb_view *view, int64_t position, int64_t count, char 
         const int64_t room = view->shape[last] - index[last], stretch = room < count ? room : count;
         mover(data + offset * scale, view->strides[last] * scale, block, stretch);
         if ((count -= stretch) == 0) return;
-        block += stretch * view->real_size;
+        block += stretch * view->lane_size;
         offset -= index[last] * view->strides[last];
         index[last] = 0;
         for (int axis = last - 1; axis >= 0; axis--) {
@@ -183,33 +107,73 @@ static void traverse(const pb_view *view, int64_t position, int64_t count, char 
     }
 }
 
-/* Moves whole rows of a view whose columns are dense. Going down the columns uses each cache line once. */
-static inline __attribute__((always_inline)) void move_columns(char *array, npy_intp stride, char *block,
-                                                               int64_t rows, int64_t width, size_t size,
-                                                               bool gathers) {
-    for (int64_t column = 0; column < width; column++, array += stride, block += size) {
-#pragma GCC unroll 8
-        for (int64_t row = 0; row < rows; row++) {
-            char *in_array = array + row * size, *in_block = block + row * width * size;
-            memcpy(gathers ? in_block : in_array, gathers ? in_array : in_block, size);
+#define INLINE static inline __attribute__((always_inline))
+
+/* Through a buffer, so that each cache line is read or written whole: rows may all share one set of the cache. */
+#define TRANSPOSE_TILE(name, word, side, ...)                                                        \
+    static void name(const char *from, npy_intp from_step, char *to, npy_intp to_step) {             \
+        typedef word vector __attribute__((vector_size(16)));                                        \
+        vector tile[PB_TILE][PB_TILE / side];                                                        \
+        for (int i = 0; i < PB_TILE; i += side)                                                      \
+            for (int j = 0; j < PB_TILE; j += side) {                                                \
+                vector rows[side];                                                                   \
+                _Pragma("GCC unroll 4") for (int k = 0; k < side; k++)                               \
+                    memcpy(&rows[k], from + (i + k) * from_step + j * sizeof(word), sizeof(vector)); \
+                _Pragma("GCC unroll 4") for (int k = 0; k < side; k++) tile[j + k][i / side] = (vector){__VA_ARGS__}; \
+            }                                                                                        \
+        for (int j = 0; j < PB_TILE; j++) memcpy(to + j * to_step, tile[j], sizeof tile[j]);         \
+    }
+
+TRANSPOSE_TILE(transpose_words, uint32_t, 4, rows[0][k], rows[1][k], rows[2][k], rows[3][k])
+TRANSPOSE_TILE(transpose_double_words, uint64_t, 2, rows[0][k], rows[1][k])
+
+/* Row i of `from`, which has `rows` rows of `columns` elements, becomes column i of `to`. */
+INLINE void transpose(const char *from, npy_intp from_step, char *to, npy_intp to_step, int64_t rows,
+                      int64_t columns, size_t size) {
+    for (int64_t i = 0; i < rows; i += PB_TILE)
+        for (int64_t j = 0; j < columns; j += PB_TILE) {
+            const char *source = from + i * from_step + j * (int64_t)size;
+            char *target = to + j * to_step + i * (int64_t)size;
+            const int64_t height = rows - i < PB_TILE ? rows - i : PB_TILE;
+            const int64_t width = columns - j < PB_TILE ? columns - j : PB_TILE;
+            if (height == PB_TILE && width == PB_TILE && size >= 4)
+                (size == 4 ? transpose_words : transpose_double_words)(source, from_step, target, to_step);
+            else
+                for (int64_t row = 0; row < height; row++)
+                    for (int64_t column = 0; column < width; column++)
+                        memcpy(target + column * to_step + row * size, source + row * from_step + column * size, size);
         }
+}
+
+static void transpose_any(const char *from, npy_intp from_step, char *to, npy_intp to_step, int64_t rows,
+                          int64_t columns, int size) {
+    switch (size) {
+    case 1: return transpose(from, from_step, to, to_step, rows, columns, 1);
+    case 2: return transpose(from, from_step, to, to_step, rows, columns, 2);
+    case 4: return transpose(from, from_step, to, to_step, rows, columns, 4);
+    default: return transpose(from, from_step, to, to_step, rows, columns, 8);
     }
 }
 
-static inline __attribute__((always_inline)) void move(const pb_view *view, int64_t position, int64_t count,
-                                                       char *block, bool gathers) {
-    const int last = view->ndim - 1, size = view->real_size;
+bool pb_view_is_crosswise(const pb_view *view) {
+    const int last = view->ndim - 1;
+    return last > 0 && view->is_direct && view->lane_size <= 8 && view->strides[last - 1] == view->lane_size &&
+           view->strides[last] != 0 && view->shape[last] > 0;
+}
+
+INLINE void move(const pb_view *view, int64_t position, int64_t count, char *block, bool gathers) {
+    const int last = view->ndim - 1, size = view->lane_size;
     const int64_t width = view->shape[last];
-    const bool by_columns = last > 0 && view->is_real && view->strides[last - 1] == size && width > 0;
-    while (by_columns && count >= 2 * width && position % width == 0) {
+    while (pb_view_is_crosswise(view) && count >= 2 * width && position % width == 0) {
         npy_intp index[NPY_MAXDIMS];
         char *array = view->data + locate(view, position, index);
-        const int64_t room = view->shape[last - 1] - index[last - 1];
-        const int64_t rows = room < count / width ? room : count / width;
-        if (size == 4)
-            move_columns(array, view->strides[last], block, rows, width, 4, gathers);
+        int64_t rows = view->shape[last - 1] - index[last - 1];
+        if (rows > count / width) rows = count / width;
+        if (rows > PB_TILE) rows = PB_TILE;
+        if (gathers)
+            transpose_any(array, view->strides[last], block, width * size, width, rows, size);
         else
-            move_columns(array, view->strides[last], block, rows, width, 8, gathers);
+            transpose_any(block, width * size, array, view->strides[last], rows, width, size);
         position += rows * width, count -= rows * width, block += rows * width * size;
     }
     traverse(view, position, count, block, gathers ? view->gather : view->scatter, view->data, 1);
@@ -225,9 +189,12 @@ void pb_view_gather(const pb_view *view, int64_t position, int64_t count, char *
     const int64_t period = pb_view_period(view);
     int64_t done = period > 1 && period < count ? period : count;
     move(view, position, done, block, true);
-    for (; done < count; done *= 2)
-        memcpy(block + done * view->real_size, block,
-               (size_t)(done < count - done ? done : count - done) * view->real_size);
+    /* Each copy is of whole periods from the start, and stops growing while that is still in the nearest cache. */
+    for (int64_t known = done, length; done < count; done += length) {
+        length = known < count - done ? known : count - done;
+        memcpy(block + done * view->lane_size, block, (size_t)length * (size_t)view->lane_size);
+        if (known < 1024) known *= 2;
+    }
 }
 
 void pb_view_scatter(const pb_view *view, int64_t position, int64_t count, char *block) {
@@ -235,6 +202,6 @@ void pb_view_scatter(const pb_view *view, int64_t position, int64_t count, char 
 }
 
 void pb_view_accumulate(const pb_view *view, int64_t position, int64_t count, char *block, double *sums) {
-    const pb_mover add = view->real_size == 8 ? accumulate_double : accumulate_float;
-    traverse(view, position, count, block, add, (char *)sums, 8 / view->real_size);
+    const pb_mover add = view->lane_size == 8 ? accumulate_double : accumulate_float;
+    traverse(view, position, count, block, add, (char *)sums, 8 / view->lane_size);
 }

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from .family import Family
 from .halved import Halved
 from .launch import Backward, Kernel
 from .results import Results, with_draws
 from .variant import Updates
 
-__all__ = ["Backward", "Kernel", "formula"]
+__all__ = ["Backward", "Family", "Kernel", "formula"]
 
 
 def formula(name: str, forward: Kernel, backward: Backward | None = None, **keys: Any) -> Callable[..., Any]:

@@ -9,7 +9,10 @@ from pagebind_runtime.compute.kernels import empty
 
 from .. import Tensor
 from ..dtypes import Array
-from ..graph import record
+from ..graph import derive
+from ..mode import is_grad_enabled
+from ..table import ops
+from .launch import Space
 from .operands import as_array, as_axis, computes_in_double, readable
 from .variant import Variant
 
@@ -34,14 +37,19 @@ class Halved(Variant):
         whole, kept = value._data, output if self.saves_output else None
         scalars = self._numbers(args[: len(self.scalars)])
 
-        def backward(grad: Array, needs: tuple[bool, ...]) -> list[Array | None]:
+        def backward(grad: Tensor, needs: tuple[bool, ...], *result: Tensor) -> list[Any]:
             assert self.backward is not None
-            gradient, stored = empty(whole.shape, grad.dtype), (*self._split(whole, args), kept)
-            operands = [*map(stored.__getitem__, self.saved), grad, *self._split(gradient, args)]
-            self.backward.launch(grad.itemsize == 8, grad.shape, operands, scalars)
+            if is_grad_enabled():
+                dim = args[-1] if self.has_dim else -1
+                halves = [*map((*value.chunk(2, dim), *result).__getitem__, self.saved), grad]
+                space = Space(grad._data.shape, grad.itemsize == 8, None, grad._data)
+                return [ops.cat(self.backward.compose(space, halves, scalars), dim)]
+            gradient, stored = empty(whole.shape, grad._data.dtype), (*self._split(whole, args), kept)
+            operands = [*map(stored.__getitem__, self.saved), grad._data, *self._split(gradient, args)]
+            self.backward.launch(grad.itemsize == 8, grad._data.shape, operands, scalars)
             return [gradient]
 
-        return record(output, (value,), backward, (value,), self.saves_output)
+        return derive(output, (value,), backward, (value,), self.saves_output)
 
     def _split(self, whole: Array, args: tuple[Any, ...]) -> tuple[Array, Array]:
         if whole.ndim == 0:

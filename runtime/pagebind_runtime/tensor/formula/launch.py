@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from pagebind_runtime.compute.kernels import empty
+from pagebind_runtime.compute.kernels import empty, native
 
+from ..core import Tensor
 from ..dtypes import Array
-
-# After `kernels`, which explains an extension that is not built.
-from pagebind_runtime.compute import _native  # isort: skip
+from .family import Family
 
 _LARGEST_SUMMED = 8192
 """Up to this size the driver sums a broadcast input's gradient as it goes, with no full-size temporary."""
@@ -25,8 +24,8 @@ class Kernel:
 
     def __init__(self, function: Callable[..., int], roles: str, cost: int) -> None:
         self.roles = roles
-        self.entry = functools.partial(_native.formula_entry, function, roles, cost)
-        self.launch = _native.formula_launcher(function, roles, cost)
+        self.entry = functools.partial(native.formula_entry, function, roles, cost)
+        self.launch = native.formula_launcher(function, roles, cost)
 
 
 class Backward(Kernel):
@@ -39,10 +38,36 @@ class Backward(Kernel):
         cost: int,
         saved: tuple[str, ...],
         gradients: tuple[str, ...],
+        composed: tuple[Family, str],
     ) -> None:
         super().__init__(function, roles, cost)
+        self._family, self._name = composed
         self.saved = saved
         self.gradients = gradients
+
+    def compose(self, space: Space, operands: Sequence[Tensor], scalars: Sequence[Any]) -> list[Tensor]:
+        """The kernel's results from operations of the table, so that they can be differentiated again."""
+        axis = space.row_axis
+
+        def spread(tensor: Tensor, role: str) -> Tensor:
+            full = tensor.expand(space.shape_of(role))
+            return full if axis is None else full.unsqueeze(-1) if role.isupper() else full.movedim(axis, -1)
+
+        def restored(tensor: Tensor, role: str) -> Tensor:
+            if axis is None:
+                return tensor
+            rows = space.shape_of("R")
+            return (
+                tensor.expand(*rows, 1).squeeze(-1)
+                if role.isupper()
+                else tensor.expand(*rows, space.shape[axis]).movedim(-1, axis)
+            )
+
+        width = () if axis is None else (space.shape[axis],)
+        results = self._family.compose(
+            self._name, (*map(spread, operands, self.roles), *scalars, *width), space.dtype
+        )
+        return list(map(restored, results, self.roles[len(operands) :]))
 
 
 class Space:

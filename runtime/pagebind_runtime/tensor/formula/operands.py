@@ -10,10 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import Tensor
-from ..dtypes import Array
-
-_GATHERED = frozenset(map(np.dtype, ("<f4", ">f4", "<f8", ">f8", "i8", "i4", "i1", "u1", "?")))
-"""What the driver converts block by block; other types are converted beforehand."""
+from ..dtypes import FROM_NUMPY, Array, is_half
 
 _USER_FRAME = 6
 """How far up the stack from `aligned` the operation's caller is."""
@@ -21,12 +18,14 @@ _USER_FRAME = 6
 
 def as_array(operation: str, name: str, value: Any) -> Array:
     if isinstance(value, Tensor):
+        if value._data.dtype.kind == "c":
+            raise RuntimeError(f"{operation}: {name} must be real, got {value.dtype}")
         return value._data
     try:
         array = np.asarray(value)
     except ValueError as error:
         raise ValueError(f"{operation}: {name} is not a regular array: {error}") from None
-    if array.dtype.kind not in "fiub":
+    if array.dtype.kind not in "fiub" and array.dtype.name != "bfloat16":
         got = f"dtype {array.dtype}" if isinstance(value, np.ndarray) else type(value).__name__
         raise TypeError(
             f"{operation}: {name} must be a Tensor, an array or a list of real numbers, got {got}"
@@ -35,9 +34,8 @@ def as_array(operation: str, name: str, value: Any) -> Array:
 
 
 def readable(array: Array) -> Array:
-    return (
-        array if array.dtype in _GATHERED else array.astype(np.float32 if array.itemsize < 4 else np.float64)
-    )
+    """The driver converts, block by block, all that a Tensor can hold and byte-swapped floats."""
+    return array if array.dtype in FROM_NUMPY or array.dtype.char in "fd" else array.astype(np.float64)
 
 
 def as_number(operation: str, name: str, value: Any) -> float:
@@ -79,9 +77,9 @@ def computes_in_double(
     else:
         typed = (array for value, array in zip(values, arrays, strict=True) if hasattr(value, "dtype"))
         return next((array.itemsize == 8 for array in typed if array.dtype.char in "fd"), True)
-    if decides.dtype.char not in "fd":
+    if decides.dtype.char not in "fd" and not is_half(decides.dtype):
         name = next(name for name, array in zip(names, arrays, strict=True) if array is decides)
-        raise RuntimeError(f"{operation}: {name} must be float32 or float64, got {decides.dtype}")
+        raise RuntimeError(f"{operation}: {name} must be floating point, got {decides.dtype}")
     return decides.itemsize == 8
 
 

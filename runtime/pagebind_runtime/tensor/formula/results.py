@@ -11,9 +11,12 @@ import numpy as np
 from pagebind_runtime.compute.kernels import empty
 
 from .. import Tensor, wrap
+from ..core import native_array
 from ..dtypes import Array
-from ..engine import sum_to_shape
-from ..graph import check_inplace, mark_changed, needs_grad, record, record_inplace, record_many
+from ..graph import check_inplace, derive, derive_inplace, derive_many, mark_changed, needs_grad
+from ..limits import unsupported
+from ..mode import is_grad_enabled
+from ..passes import sum_to_shape
 from ..random import stream
 from .launch import Space
 from .operands import as_array
@@ -26,6 +29,10 @@ _RESHAPING_RULES = ("channels", "shared")
 
 def _ratio(total: float, divisor: float) -> float:
     return total / divisor if divisor else total * math.inf
+
+
+def _as_tensor(value: Any) -> Tensor:
+    return value if isinstance(value, Tensor) else wrap(native_array(value))
 
 
 def _scalar_array(value: float, space: Space) -> Array:
@@ -69,12 +76,31 @@ class Results(Variant):
         first, end = stored[0], count + len(self.scalars)
         space = Space(first.shape, first.itemsize == 8, first.ndim - 1 if self.has_rows else None, first)
         divisor = self._divisor(args[end], space, stored) if self.mode == "reduction" else None
-        gradients = self._gradients(space, stored, [output], args[count:end])
+        scalars = args[count:end]
+        gradients = self._gradients(space, stored, [output], scalars)
+        watched = [values[index] for index in self.watched]
 
-        def backward(grad: Array, needs: tuple[bool, ...]) -> list[Array | None]:
-            return gradients([grad if divisor is None else _ratio(float(grad), divisor)], needs)
+        def backward(grad: Tensor, needs: tuple[bool, ...], *result: Tensor) -> list[Any]:
+            if is_grad_enabled():
+                upstream = grad if divisor is None else grad / divisor
+                return self._composed(space, [*map(_as_tensor, watched), *result], [upstream], scalars)
+            return gradients([grad._data if divisor is None else _ratio(float(grad._data), divisor)], needs)
 
-        return record(output, values, backward, [values[index] for index in self.watched], self.saves_output)
+        return derive(output, values, backward, watched, self.saves_output)
+
+    def _composed(
+        self, space: Space, held: list[Tensor], upstream: list[Tensor], scalars: tuple[Any, ...]
+    ) -> list[Any]:
+        """The gradients as recorded Tensors. `held` has the watched inputs and then, if any is saved, every output."""
+        assert self.backward is not None
+        count, watched = len(self.tensors), len(self.watched)
+        saved = [*held[:watched], *(held[watched + index - count] for index in self.saved[watched:])]
+        found: list[Tensor | None] = [None] * count
+        for index, gradient in zip(
+            self.differentiated, self.backward.compose(space, saved + upstream, scalars), strict=True
+        ):
+            found[index] = gradient
+        return found
 
     def call(self, *args: Any) -> Any:
         count = len(self.tensors)
@@ -96,11 +122,11 @@ class Results(Variant):
             returned = tuple(map(wrap, shaped) if has_tensors else shaped)
             return returned if len(returned) > 1 else returned[0]
         weighted_mean = float(results[0]) if self.weights is not None and option == "mean" else 0
-        backward = self._backward(space, given, arrays, results, scalars, divisor, weighted_mean)
         watched = [values[index] for index in self.watched]
+        backward = self._backward(space, watched, given, arrays, results, scalars, divisor, weighted_mean)
         if len(shaped) > 1:
-            return record_many(shaped, values, backward, watched, self.saves_output)
-        return record(shaped[0], values, backward, watched, self.saves_output)
+            return derive_many(shaped, values, backward, watched, self.saves_output)
+        return derive(shaped[0], values, backward, watched, self.saves_output)
 
     def _call_in_place(
         self, space: Space, values: Sequence[Any], arrays: list[Array], scalars: tuple[Any, ...]
@@ -114,15 +140,15 @@ class Results(Variant):
             raise TypeError(
                 f"{self.name}: {self.tensors[0]} must be a Tensor for a change in place to be recorded"
             )
+        watched = [values[index] for index in self.watched]
         if recorded and 0 in self.saved:
-            arrays[0] = arrays[0].copy(order="K")
+            watched[0] = target.clone()
+            arrays[0] = watched[0]._data
         code, _ = space.run(self.forward, operands, scalars)
         if recorded:
             given = self._arrays(values)
-            backward = self._backward(space, given, arrays, operands[-1:], scalars, None, 0)
-            record_inplace(
-                target, values, backward, [values[i] for i in self.watched if i], self.saves_output
-            )
+            backward = self._backward(space, watched, given, arrays, operands[-1:], scalars, None, 0)
+            derive_inplace(target, values, backward, watched, self.saves_output)
         elif isinstance(target, Tensor):
             mark_changed(target)
         if code:
@@ -180,13 +206,14 @@ class Results(Variant):
     def _backward(
         self,
         space: Space,
+        watched: list[Any],
         given: list[Array],
         arrays: list[Array],
         results: list[Array],
         scalars: tuple[Any, ...],
         divisor: float | None,
         weighted_mean: float,
-    ) -> _Backward:
+    ) -> Callable[..., list[Any]]:
         gradients = self._gradients(space, arrays, results, scalars)
         output_shapes = [result.shape for result in results]
         # The engine undoes broadcasting, but not the reshaping that came before it.
@@ -196,19 +223,40 @@ class Results(Variant):
             if self.shapes.get(name) in _RESHAPING_RULES
         ]
 
-        def backward(grad: Any, needs: tuple[bool, ...]) -> list[Array | None]:
-            if divisor is None:
-                pairs = zip(grad if len(output_shapes) > 1 else [grad], output_shapes, strict=True)
-                upstream = [0.0 if part is None else part.reshape(shape) for part, shape in pairs]
+        read_shapes = [arrays[index].shape for index in self.watched]
+
+        def composed(
+            grads: list[Tensor | None], needs: tuple[bool, ...], outputs: Sequence[Tensor]
+        ) -> list[Any]:
+            if weighted_mean and self.weights is not None and needs[self.weights]:
+                raise unsupported("the second derivative of a weighted mean whose weights require grad")
+            held = [
+                _as_tensor(value).reshape(shape)
+                for value, shape in zip([*watched, *outputs], read_shapes + output_shapes, strict=False)
+            ]
+            upstream = [
+                wrap(np.zeros((), space.dtype)) if grad is None else grad.reshape(shape) / (divisor or 1)
+                for grad, shape in zip(grads, output_shapes, strict=True)
+            ]
+            return self._composed(space, held, upstream, scalars)
+
+        def backward(grad: Any, needs: tuple[bool, ...], output: Any = ()) -> list[Any]:
+            grads = grad if len(output_shapes) > 1 else [grad]
+            if is_grad_enabled():
+                found = composed(grads, needs, output if isinstance(output, tuple) else (output,))
+            elif divisor is None:
+                pairs = zip(grads, output_shapes, strict=True)
+                found = gradients(
+                    [0.0 if part is None else part._data.reshape(shape) for part, shape in pairs], needs
+                )
             else:
-                upstream = [_ratio(float(grad), divisor)]
-            found = gradients(upstream, needs)
-            if self.weights is not None and weighted_mean and (gradient := found[self.weights]) is not None:
-                gradient -= weighted_mean * upstream[0]  # The weights are in the divisor too.
+                upstream = _ratio(float(grad._data), divisor)
+                found = gradients([upstream], needs)
+                if self.weights is not None and weighted_mean and (own := found[self.weights]) is not None:
+                    own -= weighted_mean * upstream  # The weights are in the divisor too.
             for index, broadcast, shape in reshaped:
-                if (gradient := found[index]) is not None:
-                    summed = gradient if gradient.shape == broadcast else sum_to_shape(gradient, broadcast)
-                    found[index] = summed.reshape(shape)
+                if found[index] is not None:
+                    found[index] = sum_to_shape(_as_tensor(found[index]), broadcast).reshape(shape)
             return found
 
         return backward

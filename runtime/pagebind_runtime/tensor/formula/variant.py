@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .. import Tensor
-from ..dtypes import Array
+from ..dtypes import Array, is_half
 from ..graph import mark_changed
 from .launch import Backward, Kernel, Space
 from .operands import aligned, as_array, as_axis, as_number, broadcast_shape, computes_in_double, readable
@@ -103,7 +103,8 @@ class Variant:
         if not isinstance(array, np.ndarray):
             raise TypeError(f"{self.name}: {name} is changed in place, so it must be a Tensor or an array")
         shape = space.shape_of(self.forward.roles[index])
-        if array.dtype.char != "fd"[space.is_double] or array.shape != shape:
+        fits = array.dtype.char == "fd"[space.is_double] or (is_half(array.dtype) and not space.is_double)
+        if not fits or array.shape != shape:
             raise RuntimeError(
                 f"{self.name}: {name} is changed in place, so it must have the result's shape {list(shape)} "
                 f"and dtype {space.dtype.__name__}, got {list(array.shape)} and {array.dtype}"

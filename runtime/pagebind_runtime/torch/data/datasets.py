@@ -10,8 +10,8 @@ from typing import Any, Generic, TypeVar
 
 from pagebind_runtime.tensor import Tensor
 from pagebind_runtime.tensor.dtypes import Array
-from pagebind_runtime.tensor.ops.creation import as_tensor
 from pagebind_runtime.tensor.random import Generator, stream
+from pagebind_runtime.tensor.table import ops
 
 Sample = TypeVar("Sample", covariant=True)
 
@@ -37,7 +37,7 @@ class TensorDataset(Dataset[tuple[Tensor, ...]]):
     """Each sample is one row of every tensor. Arrays become tensors without a copy."""
 
     def __init__(self, *tensors: Tensor | Array) -> None:
-        self.tensors = tuple(map(as_tensor, tensors))
+        self.tensors = tuple(map(ops.as_tensor, tensors))
         lengths = [len(tensor) for tensor in self.tensors]
         if len(set(lengths)) > 1:
             raise AssertionError(f"size mismatch between tensors: their first dimensions are {lengths}")

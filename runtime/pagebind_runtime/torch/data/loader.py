@@ -10,9 +10,8 @@ import numpy as np
 
 from pagebind_runtime.tensor import Tensor, wrap
 from pagebind_runtime.tensor.core import native_array
-from pagebind_runtime.tensor.ops.creation import as_tensor
-from pagebind_runtime.tensor.ops.joining import stack
 from pagebind_runtime.tensor.random import Generator
+from pagebind_runtime.tensor.table import ops
 
 from .datasets import Dataset, IterableDataset, Sample, Subset, TensorDataset
 from .samplers import BatchSampler, RandomSampler, SequentialSampler
@@ -24,7 +23,7 @@ def default_collate(batch: Sequence[Any]) -> Any:
     if isinstance(first, str | bytes):
         return batch
     if isinstance(first, Tensor | np.ndarray):
-        return stack([as_tensor(sample) for sample in batch])
+        return ops.stack([ops.as_tensor(sample) for sample in batch])
     if isinstance(first, int | float | np.generic):
         return wrap(native_array(batch))
     if isinstance(first, Mapping):
@@ -59,7 +58,7 @@ def _like(sample: Any, fields: dict[Any, Any] | list[Any]) -> Any:
 def _convert(sample: Any) -> Any:
     """One sample with its arrays as tensors."""
     if isinstance(sample, np.ndarray | np.number):
-        return as_tensor(sample)
+        return ops.as_tensor(sample)
     if isinstance(sample, Mapping):
         return _like(sample, {key: _convert(value) for key, value in sample.items()})
     if isinstance(sample, list | tuple):

@@ -9,8 +9,8 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from pagebind_runtime.tensor import Tensor
-from pagebind_runtime.tensor.ops.creation import as_tensor
 from pagebind_runtime.tensor.random import Generator, stream
+from pagebind_runtime.tensor.table import ops
 
 Index = TypeVar("Index", covariant=True)
 
@@ -97,7 +97,7 @@ class WeightedRandomSampler(Sampler[int]):
         replacement: bool = True,
         generator: Generator | None = None,
     ) -> None:
-        self.weights = as_tensor(weights, np.float64)
+        self.weights = ops.as_tensor(weights, np.float64)
         if self.weights.ndim != 1:
             raise ValueError(f"weights must have one dimension, got shape {list(self.weights.shape)}")
         self.num_samples = positive(num_samples, "num_samples")

@@ -15,7 +15,7 @@ from pagebind_runtime.javacpp.options import Record
 from pagebind_runtime.tensor import Parameter, Tensor, wrap
 from pagebind_runtime.tensor.dtypes import Array
 from pagebind_runtime.tensor.graph import needs_grad
-from pagebind_runtime.tensor.mode import state
+from pagebind_runtime.tensor.mode import is_grad_enabled
 from pagebind_runtime.tensor.random import stream
 
 from ..module.core import Core
@@ -82,7 +82,7 @@ class Exchange:
     def call(self, name: str, *arguments: Any) -> Any:
         """A call that may draw random numbers, which follow the package's `manual_seed`."""
         seed = int(stream().integers(2**63 - 1))
-        return self.library.call(name, *arguments, recording=state.recording, seed=seed)
+        return self.library.call(name, *arguments, recording=is_grad_enabled(), seed=seed)
 
     # Into libtorch.
 

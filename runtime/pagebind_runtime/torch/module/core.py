@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from pagebind_runtime.tensor import Tensor, wrap
+from pagebind_runtime.tensor import Tensor
 from pagebind_runtime.tensor.boundary import converts_outermost
 from pagebind_runtime.tensor.core import native_array
-from pagebind_runtime.tensor.dtypes import Array, DTypeLike, NumpyDType, to_numpy
+from pagebind_runtime.tensor.dtypes import Array, DTypeLike, NumpyDType, is_float, to_numpy
 from pagebind_runtime.tensor.graph import mark_changed
-from pagebind_runtime.tensor.limits import unsupported
 
 
 class IncompatibleKeys(NamedTuple):
@@ -123,7 +122,7 @@ class Core:
     def _first_floating(self, kind: str) -> NumpyDType | None:
         tensors: dict[str, Tensor | None] = getattr(self, kind)
         for tensor in tensors.values():
-            if tensor is not None and tensor._data.dtype.kind == "f":
+            if tensor is not None and tensor.is_floating_point():
                 return tensor._data.dtype
         children: Iterable[Core | None] = self._modules.values()
         for child in children:
@@ -143,20 +142,18 @@ class Core:
     def _cast(self, dtype: DTypeLike) -> None:
         """Convert floating-point parameters, their gradients and buffers. Parameters stay the same objects."""
         target = to_numpy(dtype)
-        if target.kind != "f":
+        if not is_float(target):
             raise TypeError(f"a module can be cast only to a floating point dtype, got {target}")
-        if target.itemsize < 4:
-            raise unsupported("a module in float16")
         for _, parameter in self._named_parameters():
-            if parameter._data.dtype.kind == "f" and parameter._data.dtype != target:
-                parameter.data = parameter._data.astype(target)
+            if parameter.is_floating_point() and parameter._data.dtype != target:
+                parameter.data = parameter.data.to(target)
                 if parameter._grad is not None:
-                    parameter._grad.data = parameter._grad._data.astype(target)
+                    parameter._grad.data = parameter._grad.data.to(target)
         # A buffer may be the caller's own tensor, such as a loss's weight, so it is replaced and not changed.
         cast = {
-            tensor: wrap(tensor._data.astype(target))
+            tensor: tensor.data.to(target)
             for _, tensor in self._named_buffers()
-            if tensor._data.dtype.kind == "f" and tensor._data.dtype != target
+            if tensor.is_floating_point() and tensor._data.dtype != target
         }
         for _, module in self._named_modules():
             for name, tensor in list(module._buffers.items()):

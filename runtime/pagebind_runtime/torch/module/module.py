@@ -6,17 +6,19 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
-from pagebind_runtime.tensor import Parameter, Tensor, dtypes, wrap
+from pagebind_runtime.tensor import Parameter, Tensor, devices, dtypes, wrap
 from pagebind_runtime.tensor.boundary import accepts_arrays, converts_outermost
 from pagebind_runtime.tensor.core import native_array
 from pagebind_runtime.tensor.hooks import RemovableHandle
+from pagebind_runtime.tensor.kernels.copying import destination
 from pagebind_runtime.tensor.limits import Lacking
-from pagebind_runtime.tensor.ops.conversion import chosen_dtype
 
 from .core import Core, IncompatibleKeys
 from .registry import Registry
 
 _REGISTRIES = ("_parameters", "_buffers", "_modules")
+_MAY_BE_HIDDEN = ("half", "bfloat16")
+"""Methods that release 0.1 lacked, so that its programs may have a child or a parameter of that name."""
 _ABSENT = object()
 
 
@@ -128,7 +130,7 @@ class Module(Core):
             raise TypeError(f"a {what} name must be a string, got {type(name).__name__}")
         if not name or "." in name:
             raise KeyError(f"a {what} name cannot be empty or contain '.', got {name!r}")
-        if hasattr(self, name) and name not in vars(self)[kind]:
+        if hasattr(self, name) and name not in vars(self)[kind] and name not in _MAY_BE_HIDDEN:
             raise KeyError(f"attribute {name!r} already exists")
 
     def register_parameter(self, name: str, param: Parameter | None) -> None:
@@ -276,13 +278,15 @@ class Module(Core):
 
     def to(
         self,
-        *targets: Tensor | dtypes.DTypeLike | dtypes.DeviceLike,
-        device: dtypes.DeviceLike = None,
+        *targets: Tensor | dtypes.DTypeLike | devices.DeviceLike,
+        device: devices.DeviceLike = None,
         dtype: dtypes.DTypeLike | None = None,
         non_blocking: bool = False,
     ) -> Self:
         """Cast floating-point state to a dtype, or to a tensor's. The only device is the CPU."""
-        if (dtype := chosen_dtype(targets, device, dtype)) is not None:
+        device, dtype = destination(targets, device, dtype)
+        devices.check_device(device)
+        if dtype is not None:
             self._cast(dtype)
         return self
 
@@ -297,6 +301,12 @@ class Module(Core):
 
     def double(self) -> Self:
         return self.to(dtypes.float64)
+
+    def half(self) -> Self:
+        return self.to(dtypes.float16)
+
+    def bfloat16(self) -> Self:
+        return self.to(dtypes.bfloat16)
 
     # Printing
 
@@ -319,7 +329,7 @@ class Module(Core):
 
 
 for _name in (
-    *("bfloat16", "compile", "half", "share_memory", "to_empty"),
+    *("compile", "share_memory", "to_empty"),
     *("register_backward_hook", "register_full_backward_hook", "register_full_backward_pre_hook"),
     *("register_load_state_dict_post_hook", "register_load_state_dict_pre_hook"),
     *("register_state_dict_post_hook", "register_state_dict_pre_hook"),

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from pagebind_runtime.tensor import Tensor, wrap
-from pagebind_runtime.tensor.ops.operands import array_of
+from pagebind_runtime.tensor.dtypes import is_float
+from pagebind_runtime.tensor.promotion import array_of
 
 from .rule import Options, Rule, State
 
@@ -69,7 +70,7 @@ def _arrays_kept(rule: type[Rule], group: Options, saved: Options) -> list[str]:
 def _copy(value: Any, like: Tensor | None) -> Any:
     if isinstance(value, Tensor | np.ndarray):
         array = array_of(value)
-        dtype = like._data.dtype if like is not None and array.dtype.kind == "f" else array.dtype
+        dtype = like._data.dtype if like is not None and is_float(array.dtype) else array.dtype
         return wrap(np.array(array, dtype, order="C"))
     if isinstance(value, list | tuple):
         return type(value)(_copy(item, like) for item in value)

@@ -22,7 +22,7 @@ from pagebind_runtime.javacpp.scalars import BOOLEAN, DOUBLE, FLOAT, INT, LONG
 from pagebind_runtime.javacpp.sequences import Cursor, Nullable, Pair, PairVector, Reference, Vector
 from pagebind_runtime.javacpp.values import Getter, Member, Optional, Sized, Struct, Tag, Tuple, Variant
 
-from .functions import call, from_aten
+from .functions import call, from_aten, is_for_table, ops
 from .handles import Holder
 from .layers import BuiltFrom, OptionsField, State, nn_view, table
 from .module import Module
@@ -94,7 +94,9 @@ __all__ = [
     "convert",
     "from_aten",
     "gather",
+    "is_for_table",
     "nn_view",
+    "ops",
     "overloads",
     "printed",
     "table",

@@ -10,7 +10,7 @@ from pagebind_runtime.javacpp.overloads import Overload, convert, expected
 from pagebind_runtime.javacpp.pointer import ALLOCATOR
 from pagebind_runtime.javacpp.primitives import STRING, BytePointer
 from pagebind_runtime.javacpp.values import DEFAULT, Value
-from pagebind_runtime.tensor import Tensor, dtypes, wrap
+from pagebind_runtime.tensor import Tensor, devices, wrap
 from pagebind_runtime.tensor.graph import mark_changed
 
 from .. import serialization
@@ -82,7 +82,7 @@ class InputArchive(_Archive):
 
     def load_from(self, filename: Any = None, device: Any = None, *, stream: Any = None) -> None:
         """Reads a safetensors file from a path or a binary stream."""
-        dtypes.check_device(convert(DeviceOptional, device, "load_from: device"))
+        devices.check_device(convert(DeviceOptional, device, "load_from: device"))
         self._live()
         state = serialization.load(_file(filename, stream))
         if not isinstance(state, Mapping):

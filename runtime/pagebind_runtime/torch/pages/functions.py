@@ -10,11 +10,11 @@ import numpy as np
 from pagebind_runtime.javacpp.options import Options
 from pagebind_runtime.javacpp.overloads import expected
 from pagebind_runtime.javacpp.pointer import Pointer
-from pagebind_runtime.javacpp.primitives import BytePointer, Primitive
-from pagebind_runtime.javacpp.values import Tag, Value
+from pagebind_runtime.javacpp.values import Tag
 from pagebind_runtime.tensor import Tensor
 from pagebind_runtime.tensor.boundary import like_inputs
-from pagebind_runtime.tensor.integers import holds_integers
+from pagebind_runtime.tensor.promotion import array_of
+from pagebind_runtime.tensor.table import ops as ops
 
 from .tensors import TensorReference
 
@@ -26,13 +26,20 @@ def _plain(value: Any) -> Any:
         return value.get()
     if isinstance(value, type) and issubclass(value, Tag):
         return value._value
-    if not isinstance(value, Pointer):
-        return value
-    if isinstance(value, Value):
-        return value._cell()
-    if isinstance(value, BytePointer):
-        return value.getString()
-    return tuple(value) if isinstance(value, Primitive) else value
+    return value._as_argument() if isinstance(value, Pointer) else value
+
+
+def is_for_table(
+    args: tuple[Any, ...], kwargs: dict[str, Any], integers: tuple[str, ...], others: tuple[str, ...]
+) -> bool:
+    """Whether a call is of a tensor and the required `integers`, with no keywords but those and `others`."""
+    if not (0 < len(args) <= 1 + len(integers) and isinstance(args[0], Tensor)):
+        return False
+    named = integers[len(args) - 1 :]
+    for value in (*args[1:], *map(kwargs.get, named)):
+        if type(value) is not int:
+            return False
+    return not kwargs or kwargs.keys() <= {*named, *others}
 
 
 def from_aten(
@@ -50,7 +57,7 @@ def from_aten(
             raise ValueError(f"reduction must be 0 (none), 1 (mean) or 2 (sum), got {reduction}")
         named["reduction"] = _REDUCTIONS[reduction]
     if "indices" in named:
-        if not holds_integers(named["indices"]):
+        if array_of(named["indices"]).dtype.kind not in "iu":
             return args, kwargs
         named["input"] = named.pop("indices")
     if named.get("padding_idx") == -1:  # ATen's spelling of none, not the last row

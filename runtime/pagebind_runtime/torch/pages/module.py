@@ -19,7 +19,7 @@ from pagebind_runtime.javacpp.pointer import ALLOCATOR, Pointer
 from pagebind_runtime.javacpp.primitives import STRING, BytePointer
 from pagebind_runtime.javacpp.scalars import BOOLEAN, PlainType
 from pagebind_runtime.javacpp.values import DEFAULT
-from pagebind_runtime.tensor import Tensor, dtypes
+from pagebind_runtime.tensor import Tensor, devices
 
 from ..module.core import Core
 from . import standard
@@ -229,7 +229,7 @@ class Module(Core, Configured, Pointer):
 
     def clone(self, device: Any = None) -> Self:
         """A deep copy, whose tensors have no gradients yet."""
-        dtypes.check_device(convert(standard.DeviceOptional, device, "clone: device"))
+        devices.check_device(convert(standard.DeviceOptional, device, "clone: device"))
         twin: Self = copy.deepcopy(self._actual())
         twin._zero_grad()
         return twin
@@ -295,7 +295,7 @@ class Module(Core, Configured, Pointer):
         """`to(dtype)`, `to(device)` or `to(device, dtype)`, each with an optional `non_blocking`."""
         self._check()
         _, values = resolve(f"{type(self).__name__}.to", _TO, args, kwargs)
-        dtypes.check_device(values.get("device"))
+        devices.check_device(values.get("device"))
         if "dtype" in values:
             self._cast(values["dtype"])
 

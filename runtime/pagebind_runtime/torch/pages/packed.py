@@ -7,12 +7,13 @@ from typing import Any, Self
 
 from pagebind_runtime.javacpp.overloads import Overload, convert, overloads
 from pagebind_runtime.javacpp.values import Getter, Member, Optional, Struct, Tuple
-from pagebind_runtime.tensor import dtypes
+from pagebind_runtime.tensor import devices
 from pagebind_runtime.tensor.arguments import TensorOrArray
 from pagebind_runtime.tensor.boundary import TensorLike
 from pagebind_runtime.tensor.limits import unsupported
 
 from .. import sequences
+from .arguments import TensorOptions
 from .tensors import DTYPE, OPERAND, OPTIONAL_OPERAND
 
 
@@ -43,8 +44,11 @@ class PackedSequence(Struct):
 
     def to(self, options: Any) -> Self:
         """A sequence whose data has the dtype `options`. The only device is the CPU."""
-        if isinstance(options, dtypes.device) or options == "cpu":
-            dtypes.check_device(options)
+        if isinstance(options, TensorOptions):
+            devices.check_device(options.device())
+            options = options._as_argument().get("dtype", "cpu")
+        if isinstance(options, devices.device) or options == "cpu":
+            devices.check_device(options)
             return self
         data, dtype = self.data(), convert(DTYPE, options, "to: options")
         cast = data.astype(dtype) if hasattr(data, "astype") else data.to(dtype)

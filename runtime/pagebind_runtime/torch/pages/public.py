@@ -14,6 +14,19 @@ from pagebind_runtime.javacpp.primitives import (
 from pagebind_runtime.javacpp.scope import PointerScope
 
 from .archives import InputArchive, OutputArchive
+from .arguments import (
+    GeneratorOptional,
+    LayoutOptional,
+    MemoryFormat,
+    MemoryFormatOptional,
+    ScalarOptional,
+    Slice,
+    StringViewOptional,
+    TensorIndex,
+    TensorIndexVector,
+    TensorOptions,
+    kStrided,
+)
 from .handles import AnyModule, AnyModuleVector, AnyValue, StringAnyModuleDict
 from .module import Module
 from .packed import pack_padded_sequence, pad_packed_sequence
@@ -28,6 +41,7 @@ from .standard import (
     StringSharedModuleVector,
     StringTensorDict,
     StringTensorDictItem,
+    TensorArrayRef,
     TensorVector,
 )
 from .tensors import (
@@ -35,6 +49,7 @@ from .tensors import (
     NoGradGuard,
     Scalar,
     ScalarType,
+    kBFloat16,
     kBool,
     kByte,
     kChar,
@@ -59,20 +74,26 @@ __all__ = [
     "DoublePointer",
     "DoubleVector",
     "FloatPointer",
+    "GeneratorOptional",
     "InputArchive",
     "IntPointer",
+    "LayoutOptional",
     "LongArrayRef",
     "LongPointer",
     "LongVector",
+    "MemoryFormat",
+    "MemoryFormatOptional",
     "Module",
     "NoGradGuard",
     "OutputArchive",
     "Pointer",
     "PointerScope",
     "Scalar",
+    "ScalarOptional",
     "ScalarType",
     "SharedModuleVector",
     "ShortPointer",
+    "Slice",
     "StringAnyModuleDict",
     "StringSharedModuleDict",
     "StringSharedModuleDictItem",
@@ -80,7 +101,13 @@ __all__ = [
     "StringTensorDict",
     "StringTensorDictItem",
     "StringVector",
+    "StringViewOptional",
+    "TensorArrayRef",
+    "TensorIndex",
+    "TensorIndexVector",
+    "TensorOptions",
     "TensorVector",
+    "kBFloat16",
     "kBool",
     "kByte",
     "kCPU",
@@ -92,6 +119,7 @@ __all__ = [
     "kInt",
     "kLong",
     "kShort",
+    "kStrided",
     "pack_padded_sequence",
     "pad_packed_sequence",
 ]

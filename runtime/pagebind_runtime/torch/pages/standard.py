@@ -96,6 +96,12 @@ class TensorVector(Vector[Tensor]):
     _element = TENSOR
 
 
+class TensorArrayRef(TensorVector):
+    """A list of tensors. It holds a copy."""
+
+    __slots__ = ()
+
+
 class StringTensorPair(Pair):
     """A name and a tensor."""
 

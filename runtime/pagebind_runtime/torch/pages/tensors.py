@@ -10,7 +10,7 @@ import numpy as np
 from pagebind_runtime.javacpp.memory import Block
 from pagebind_runtime.javacpp.overloads import CONVERTED, EXACT, convert, expected
 from pagebind_runtime.javacpp.scalars import PlainType
-from pagebind_runtime.tensor import Tensor, dtypes, wrap
+from pagebind_runtime.tensor import Tensor, devices, dtypes, wrap
 from pagebind_runtime.tensor.autograd import no_grad
 from pagebind_runtime.tensor.core import native_array
 
@@ -19,18 +19,19 @@ class TensorReference(Tensor):
     """A `Tensor&`: behaves as the tensor that a field holds now, if it holds one. `put` gives it another."""
 
     _cell: Block
+    __torch_function__: Any = None
 
     def __init__(self, cell: Block) -> None:
         object.__setattr__(self, "_cell", cell)
 
-    def get(self) -> Tensor | None:
+    def get(self) -> Tensor | None:  # type: ignore[override]
         """The tensor itself, or None."""
         if not self._cell.is_alive():
             raise RuntimeError("the owner of this tensor field was closed")
         held: Tensor | None = self._cell.cells[0]
         return held
 
-    def put(self, x: Any) -> Self:
+    def put(self, x: Any) -> Self:  # type: ignore[override]
         self.get()
         self._cell.cells[0] = convert(FIELD_TENSOR, x, "Tensor.put")
         return self
@@ -119,10 +120,10 @@ class _ElementType(PlainType):
 
 
 class _Device(PlainType):
-    def _plain(self, value: Any) -> dtypes.device:
-        if not isinstance(value, (dtypes.device, str)):
+    def _plain(self, value: Any) -> devices.device:
+        if not isinstance(value, (devices.device, str)):
             raise expected("a device", value)
-        return dtypes.device(value)
+        return devices.device(value)
 
 
 class _Function(PlainType):
@@ -143,18 +144,18 @@ DTYPE: PlainType = _ElementType("ScalarType")
 DEVICE: PlainType = _Device("Device")
 FUNCTION: PlainType = _Function("callable")
 
-Device = dtypes.device
-kCPU, kCUDA = dtypes.CPU, dtypes.device("cuda")
+Device = devices.device
+kCPU, kCUDA = devices.CPU, devices.device("cuda")
 kBool, kByte, kChar, kShort = dtypes.bool, dtypes.uint8, dtypes.int8, dtypes.int16
 kInt, kLong = dtypes.int32, dtypes.int64
-kHalf, kFloat, kDouble = dtypes.float16, dtypes.float32, dtypes.float64
+kHalf, kBFloat16, kFloat, kDouble = dtypes.float16, dtypes.bfloat16, dtypes.float32, dtypes.float64
 
 
 class ScalarType:
     """The element types under libtorch's names."""
 
     Bool, Byte, Char, Short, Int, Long = kBool, kByte, kChar, kShort, kInt, kLong
-    Half, Float, Double = kHalf, kFloat, kDouble
+    Half, BFloat16, Float, Double = kHalf, kBFloat16, kFloat, kDouble
 
 
 def Scalar(value: float) -> float:

@@ -13,9 +13,7 @@ from pagebind_runtime.tensor.arguments import DType
 from pagebind_runtime.tensor.autograd import no_grad
 from pagebind_runtime.tensor.dtypes import Array
 from pagebind_runtime.tensor.operands import array_of, integers
-from pagebind_runtime.torch import namespace as tensors
-
-from .softmax import normalize_exponentials
+from pagebind_runtime.tensor.table import ops
 
 
 class ASMoutput(NamedTuple):
@@ -70,12 +68,12 @@ def adaptive_loss(input: Tensor, target: Tensor, head: Any, tail: Any, cutoffs: 
 
 
 def adaptive_log_prob(input: Tensor, head_output: Tensor, tail: Any, shortlist: int) -> Tensor:
-    head = _log_softmax(head_output, -1)
+    head = ops.log_softmax(head_output, -1)
     parts = (
-        _log_softmax(projection(input), -1) + head[..., column, None]
+        ops.log_softmax(projection(input), -1) + head[..., column, None]
         for column, projection in enumerate(tail, shortlist)
     )
-    return tensors.cat([head[..., :shortlist], *parts], -1)
+    return ops.cat([head[..., :shortlist], *parts], -1)
 
 
 def adaptive_predict(input: Tensor, head: Any, tail: Any, shortlist: int) -> Tensor:
@@ -89,9 +87,4 @@ def adaptive_predict(input: Tensor, head: Any, tail: Any, shortlist: int) -> Ten
 
 
 def _chosen(scores: Tensor, columns: Array) -> Tensor:
-    return _log_softmax(scores, 1).gather(1, wrap(columns[:, None])).squeeze(1)
-
-
-def _log_softmax(scores: Tensor, dim: int) -> Tensor:
-    log_probabilities: Tensor = normalize_exponentials("log_softmax", scores, dim)
-    return log_probabilities
+    return ops.log_softmax(scores, 1).gather(1, wrap(columns[:, None])).squeeze(1)

@@ -6,8 +6,8 @@ import math
 
 from pagebind_runtime.compute.products import matmul
 from pagebind_runtime.tensor import Tensor, wrap
-from pagebind_runtime.tensor.autograd import Gradients, Needs, needs_grad, record
-from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.tensor.autograd import Needs, TensorGradients, derive, needs_grad
+from pagebind_runtime.tensor.dispatch.widening import takes_halves
 from pagebind_runtime.tensor.operands import array_of, reals, reals_like
 from pagebind_runtime.torch import init
 
@@ -21,6 +21,7 @@ def reset_uniform(weight: Tensor, bias: Tensor | None, fan_in: int | None) -> No
         init.uniform_(bias, -bound, bound)
 
 
+@takes_halves
 def apply_linear(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     x, w = array_of(input, "input"), array_of(weight, "weight")
     b = None if bias is None else array_of(bias, "bias")
@@ -34,23 +35,23 @@ def apply_linear(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         raise RuntimeError(f"input must be {w.dtype}, as the weight is, got {x.dtype}")
     if b is not None and b.dtype != w.dtype:
         raise RuntimeError(f"bias must be {w.dtype}, as the weight is, got {b.dtype}")
-    if w.ndim == 1 or (b is not None and b.shape != w.shape[:1]):
+    if w.ndim == 1 or w.dtype.kind == "c" or (b is not None and b.shape != w.shape[:1]):
         product = input @ weight.t()
         return product if bias is None else product + bias.expand(product.shape)
     output = matmul(x, w.T, b)
     if not needs_grad(input, weight, bias):
         return wrap(output)
 
-    def backward(grad: Array, needs: Needs) -> Gradients:
+    def backward(grad: Tensor, needs: Needs) -> TensorGradients:
         count = math.prod(x.shape[:-1])
         rows = grad.reshape(count, w.shape[0])
         return (
-            matmul(rows, w).reshape(x.shape) if needs[0] else None,
-            matmul(rows.T, x.reshape(count, w.shape[1])) if needs[1] else None,
+            (rows @ weight).reshape(x.shape) if needs[0] else None,
+            rows.t() @ input.reshape(count, w.shape[1]) if needs[1] else None,
             rows.sum(0) if needs[2] else None,
         )
 
-    return record(output, (input, weight, bias), backward, saved=saved_factors(input, weight))
+    return derive(output, (input, weight, bias), backward, saved=saved_factors(input, weight))
 
 
 def saved_factors(first: Tensor, second: Tensor) -> tuple[Tensor, ...]:

@@ -9,7 +9,8 @@ import numpy as np
 from pagebind_runtime.compute.kernels import dense, empty, load_own
 from pagebind_runtime.tensor import Tensor, wrap
 from pagebind_runtime.tensor.autograd import Gradients, Needs, record
-from pagebind_runtime.tensor.dtypes import Array
+from pagebind_runtime.tensor.dispatch.widening import takes_halves
+from pagebind_runtime.tensor.dtypes import Array, is_float
 from pagebind_runtime.tensor.operands import array_of, reals
 
 from .dropout import drop
@@ -17,6 +18,7 @@ from .dropout import drop
 _kernels = load_own("attention")
 
 
+@takes_halves
 def attend(
     query: Tensor,
     key: Tensor,
@@ -55,8 +57,6 @@ def dot_product_attention(
         raise RuntimeError(
             f"key must be as wide as query and as long as value, got {list(query.shape)}, {list(key.shape)} and {list(value.shape)}"
         )
-    if causal and mask is not None:
-        raise RuntimeError("give attn_mask or is_causal, not both")
     if grouped:
         key, value = (_share_heads(tensor, query.size(-3)) for tensor in (key, value))
     bias = mask_bias(mask, "attn_mask", query, blocked=False)
@@ -70,7 +70,7 @@ def mask_bias(mask: Tensor | None, name: str, like: Tensor, blocked: bool) -> Te
     array, dtype = array_of(mask, name), like._data.dtype
     if array.dtype.kind == "b":
         return wrap(np.where(array == blocked, dtype.type(-np.inf), dtype.type(0)))
-    if array.dtype.kind != "f":
+    if not is_float(array.dtype):
         raise RuntimeError(f"{name} must be bool or floating point, got {array.dtype}")
     return mask.to(like.dtype)
 

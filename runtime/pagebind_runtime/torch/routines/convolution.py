@@ -16,6 +16,7 @@ from pagebind_runtime.compute.kernels import dense, empty, load_own
 from pagebind_runtime.tensor import Tensor, wrap
 from pagebind_runtime.tensor.arguments import Sizes, as_sizes, expand_sizes
 from pagebind_runtime.tensor.autograd import Gradients, Needs, needs_grad, record
+from pagebind_runtime.tensor.dispatch.widening import takes_halves
 from pagebind_runtime.tensor.dtypes import Array
 from pagebind_runtime.tensor.operands import array_of, reals, reals_like
 
@@ -174,6 +175,7 @@ class _Convolution:
         return margins, contractions
 
 
+@takes_halves
 def convolve(
     dims: int,
     input: Tensor,

@@ -6,7 +6,7 @@ import math
 
 from pagebind_runtime.compute.kernels import dense, empty, load_own
 from pagebind_runtime.tensor import Tensor
-from pagebind_runtime.tensor.autograd import Gradients, Needs, check_inplace, record, record_inplace
+from pagebind_runtime.tensor.autograd import check_inplace, linear_in
 from pagebind_runtime.tensor.dtypes import Array
 from pagebind_runtime.tensor.operands import array_of, reals
 from pagebind_runtime.tensor.random import stream
@@ -39,14 +39,11 @@ def drop(
         _kernels.drop(values.size // width, width + 2, dense(values), output, seed, p, scale, *shifts, width)
         return output
 
-    def backward(grad: Array, needs: Needs) -> Gradients:
-        return (run(grad, 0.0, 0.0),)
+    def masked(grad: Tensor) -> Tensor:
+        return linear_in(grad, run(grad._data, 0.0, 0.0), masked)
 
-    output = run(x, kept_shift, dropped_value)
-    if not inplace:
-        return record(output, (input,), backward)
-    input._data[...] = output
-    return record_inplace(input, (input,), backward)
+    output = linear_in(input, run(x, kept_shift, dropped_value), masked)
+    return input.copy_(output) if inplace else output
 
 
 def _alpha_terms(p: float) -> tuple[float, float, float]:

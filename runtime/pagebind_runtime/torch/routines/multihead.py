@@ -7,7 +7,8 @@ from typing import cast
 
 from pagebind_runtime.tensor import Tensor
 from pagebind_runtime.tensor.operands import array_of
-from pagebind_runtime.torch import init, namespace as tensors
+from pagebind_runtime.tensor.table import ops
+from pagebind_runtime.torch import init
 
 from .affine import apply_linear
 from .attention import attend, mask_bias
@@ -151,5 +152,5 @@ def _with_extra_steps(
     if len(keys) == 1:
         return k, v, mask
     if mask is not None:
-        mask = tensors.cat([mask, mask.new_zeros((*mask.shape[:-1], len(keys) - 1))], -1)
-    return tensors.cat(keys, 2), tensors.cat(values, 2), mask
+        mask = ops.cat([mask, mask.new_zeros((*mask.shape[:-1], len(keys) - 1))], -1)
+    return ops.cat(keys, 2), ops.cat(values, 2), mask

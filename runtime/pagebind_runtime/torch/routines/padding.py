@@ -16,6 +16,7 @@ from pagebind_runtime.tensor.operands import unconverted
 from .remap import Selection
 
 _MODES = ("constant", "reflect", "replicate", "circular")
+_LONGEST = 2**48  # no address space holds more, and NumPy's range of 2**63 elements is silently empty
 
 
 def pad_edges(input: TensorLike, pad: Sequence[int], mode: str, value: float | None) -> TensorOrArray:
@@ -63,6 +64,8 @@ def _sources(length: int, before: int, after: int, mode: str) -> Array:
         raise RuntimeError(
             f"{mode} padding of a dimension of size {length} must be at most {limit}, got ({before}, {after})"
         )
+    if size > _LONGEST:
+        raise RuntimeError(f"pad ({before}, {after}) makes a dimension too long to allocate")
     positions = np.arange(size) - before
     if mode == "constant":
         return np.where((positions >= 0) & (positions < length), positions, -1)

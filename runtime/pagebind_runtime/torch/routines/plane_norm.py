@@ -232,7 +232,7 @@ def _normalize(
             terms[..., 0] = gain
             if pooled is not None:
                 terms[..., 1] = -(gain * dots).mean(pooled, keepdims=True) * scale**2 / width
-                terms[..., 2] = -(gain * sums).mean(pooled, keepdims=True) / width
+                terms[..., 2] = -(terms[..., 0] * sums).mean(pooled, keepdims=True) / width
             result = empty(grad.shape, x.dtype)
             _kernels.plane_gradient(planes, width, grad, x, center, terms, result, width)
         return result, (dots * scale).sum(0).ravel(), sums.sum(0).ravel()

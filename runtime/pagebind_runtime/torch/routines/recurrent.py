@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
+from collections import ChainMap
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, overload
 
 from pagebind_runtime.tensor import Tensor
 from pagebind_runtime.tensor.arguments import DType, new_parameter
 from pagebind_runtime.tensor.operands import array_of
-from pagebind_runtime.torch import init, namespace as tensors
+from pagebind_runtime.tensor.table import ops
+from pagebind_runtime.torch import init
 from pagebind_runtime.torch.module import Core
 from pagebind_runtime.torch.sequences import PackedSequence, step_sizes
 
@@ -197,12 +199,11 @@ def run_layers(
                 next(starts),
                 weights,
             )
-            outputs.append(tensors.cat(hiddens))
+            outputs.append(ops.cat(hiddens))
             finals.append(final)
-        data = tensors.cat(outputs, 1) if bidirectional else outputs[0]
+        data = ops.cat(outputs, 1) if bidirectional else outputs[0]
     stacked = (
-        _reorder(tensors.stack(parts), packed and packed.unsorted_indices)
-        for parts in zip(*finals, strict=True)
+        _reorder(ops.stack(parts), packed and packed.unsorted_indices) for parts in zip(*finals, strict=True)
     )
     state = tuple(part if batch else part.squeeze(1) for part in stacked)
     if packed:
@@ -218,7 +219,9 @@ def _suffixes(layer: int, bidirectional: bool) -> list[str]:
 
 
 def _weights(module: Core, suffix: str) -> _Weights:
-    return _Weights._make(module._parameters.get(name + suffix) for name in _Weights._fields)
+    """A plain tensor may stand where a parameter was, as in weight dropout and pruning."""
+    tables = ChainMap[str, Any](module._parameters, vars(module))
+    return _Weights._make(tables.get(name + suffix) for name in _Weights._fields)
 
 
 def _packed_steps(packed: PackedSequence) -> tuple[Tensor, list[int], tuple[int, ...]]:
@@ -272,7 +275,7 @@ def _scan_forward(
             state = tuple(part[: len(step)] for part in state)
         state = cell.step(step, state, weights)
         hiddens.append(state[0])
-    return hiddens, tuple(tensors.cat(parts) for parts in zip(state, *reversed(ended), strict=True))
+    return hiddens, tuple(ops.cat(parts) for parts in zip(state, *reversed(ended), strict=True))
 
 
 def _scan_backward(
@@ -282,7 +285,7 @@ def _scan_backward(
     for step in reversed(steps):
         if len(step) > len(state[0]):
             state = tuple(
-                tensors.cat([part, start[len(part) : len(step)]])
+                ops.cat([part, start[len(part) : len(step)]])
                 for part, start in zip(state, initial, strict=True)
             )
         state = cell.step(step, state, weights)

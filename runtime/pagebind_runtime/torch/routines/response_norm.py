@@ -8,18 +8,27 @@ from pagebind_runtime.compute.kernels import dense, empty, load_own
 from pagebind_runtime.compute.quiet import quiet
 from pagebind_runtime.tensor import Tensor
 from pagebind_runtime.tensor.autograd import Gradients, Needs, record
+from pagebind_runtime.tensor.dispatch.widening import takes_halves
 from pagebind_runtime.tensor.dtypes import Array
 from pagebind_runtime.tensor.operands import reals
+from pagebind_runtime.tensor.table import ops
 
 _kernels = load_own("normalization")
 
 
 def normalize_responses(input: Tensor, size: int, alpha: float, beta: float, k: float) -> Tensor:
-    x = reals(input)
     before, after = size // 2, (size - 1) // 2
+    if not input.is_floating_point():  # as in PyTorch, the mean of integers is rounded down
+        if not input.numel():
+            return input
+        squares = ops.constant_pad_nd(input.square().movedim(1, -1), (before, after))
+        energy = (squares.unfold(-1, size, 1).sum(-1) // size).movedim(-1, 1)
+        return input / (energy * alpha + k) ** beta
+    x = reals(input)
     return _damp(input, x, _window_sums(_squares(x), before, after), size, alpha, beta, k, (after, before))
 
 
+@takes_halves
 def normalize_across_maps(input: Tensor, size: int, alpha: float, beta: float, k: float) -> Tensor:
     """PyTorch's older variant, with its windows: channel 0 is in every one, and the gradient's lie lower."""
     x = reals(input)

@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from pagebind_runtime.tensor import Tensor
-from pagebind_runtime.torch import init, namespace as tensors
+from pagebind_runtime.tensor.table import ops
+from pagebind_runtime.torch import init
 from pagebind_runtime.torch.module import Core
 
 from . import Operation
@@ -44,7 +45,7 @@ def reset_descendants(module: Core) -> None:
 
 
 def causal_mask(size: int, dtype: Any) -> Tensor:
-    return tensors.full((size, size), -math.inf, dtype=dtype).triu(1)
+    return ops.full((size, size), -math.inf, dtype=dtype).triu(1)
 
 
 def causal_hint(mask: Tensor | None, is_causal: bool | None, name: str) -> dict[str, bool]:
@@ -147,10 +148,9 @@ def attention_block(
             query,
             source,
             source,
-            padding_mask,
-            False,
-            mask,
-            True,
+            key_padding_mask=padding_mask,
+            need_weights=False,
+            attn_mask=mask,
             **causal_hint(mask, is_causal, "is_causal"),
         )
         return drop(output)

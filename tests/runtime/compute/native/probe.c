@@ -1,5 +1,6 @@
 /* Exposes the primitives, the vector functions and the pool to the tests. */
 #include "pagebind/kernel.h"
+#include "pagebind/trigonometry.h"
 
 #include <pthread.h>
 
@@ -34,6 +35,16 @@ KERNEL int lanewise(int64_t which, const real *x, const real *y, real *out, int6
     case 18: EACH(v_maximum(a, b));
     case 19: EACH(v_copysign(a, b));
     case 20: EACH(v_select(v_ne(a, b), a, v_keep(v_le(a, b), v_set(7))));
+    case 21: EACH(v_sin(a));
+    case 22: EACH(v_cos(a));
+    case 23: EACH(v_tan(a));
+    case 24: EACH(v_atan(a));
+    case 25: EACH(v_exp2(a));
+    case 26: EACH(v_log2(a));
+    case 27: EACH(v_log10(a));
+    case 28: EACH(v_atan2(a, b));
+    case 29: EACH(v_hypot(a, b));
+    case 30: EACH(v_fmod(a, b));
     }
     return 1;
 }

@@ -25,7 +25,15 @@ FUNCTIONS = {
     "softplus": (lambda x: np.logaddexp(0, x), 5),
     "erf": (from_libm(math.erf), 5),
     "erfc": (from_libm(math.erfc), 8),
+    "exp2": (np.exp2, 3),
+    "log2": (np.log2, 3),
+    "log10": (np.log10, 4),
+    "sin": (np.sin, 3),
+    "cos": (np.cos, 3),
+    "tan": (np.tan, 5),
+    "atan": (np.arctan, 4),
 }
+OF_TWO = {"atan2": (np.arctan2, 4), "hypot": (np.hypot, 3), "fmod": (np.fmod, 0)}
 
 
 def widen(x):
@@ -69,7 +77,18 @@ def test_error_is_within_its_bound(apply, name, dtype):
     assert errors.max() <= FUNCTIONS[name][1], f"at {x[errors.argmax()]!r}"
 
 
-@pytest.mark.parametrize("name", ["expm1", "log1p", "tanh", "erf"])
+@pytest.mark.parametrize("name", OF_TWO)
+def test_error_of_a_function_of_two_is_within_its_bound(apply, name, dtype):
+    x, (function, bound) = arguments(dtype), OF_TWO[name]
+    for y in (np.roll(x, 1), np.random.default_rng(2).permutation(x)):
+        x, y = (
+            np.where(np.isnan(each), dtype(np.nan), each) for each in (x, y)
+        )  # only a quiet NaN yields to infinity
+        errors = ulp_errors(apply(name, x, y), function(widen(x), widen(y)))
+        assert errors.max() <= bound, f"at {x[errors.argmax()]!r}, {y[errors.argmax()]!r}"
+
+
+@pytest.mark.parametrize("name", ["expm1", "log1p", "tanh", "erf", "sin", "tan", "atan"])
 def test_zero_keeps_its_sign(apply, name, dtype):
     zeros = np.array([0.0, -0.0], dtype)
     assert apply(name, zeros).tobytes() == zeros.tobytes()

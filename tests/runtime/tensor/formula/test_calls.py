@@ -36,8 +36,7 @@ def test_empty_input_has_no_mean():
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        (lambda: F.selu(np.arange(3)), RuntimeError, "selu: input must be float32 or float64, got int64"),
-        (lambda: F.selu(ONES.astype("f2")), RuntimeError, "input must be float32 or float64, got float16"),
+        (lambda: F.selu(np.arange(3)), RuntimeError, "selu: input must be floating point, got int64"),
         (lambda: F.selu(ONES * 1j), TypeError, "input must be a Tensor, an array or a list of real numbers"),
         (lambda: F.l1_loss(ONES, None), TypeError, "target must be a Tensor, an array or a list"),
         (lambda: F.selu([[1], [1, 2]]), ValueError, "input is not a regular array"),

@@ -8,7 +8,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import penlight
-from pagebind_runtime.tensor.engine import sum_to_shape
 from penlight.nn import functional as F
 from support.formulas import gradients
 
@@ -166,7 +165,6 @@ def test_long_sums_stay_accurate():
 def test_a_reduced_loss_allocates_nothing_that_grows_with_its_input():
     script = """
 import resource, numpy as np
-from pagebind_runtime.tensor.engine import sum_to_shape
 from penlight.nn import functional as F
 def run(rows):
     x, y = np.broadcast_to(np.float32(0.25), (rows, 128)), np.broadcast_to(np.ones(128, ">f8"), (rows, 128))
@@ -216,4 +214,5 @@ def test_random_mixes_of_layout_and_broadcasting(seed):
         ):
             assert_allclose(function(x, y), function(*whole), rtol=1e-11, strict=True)
             for found, full in zip(gradients(function, x, y), gradients(function, *whole), strict=True):
-                assert_allclose(found, sum_to_shape(full, found.shape), rtol=1e-10, atol=1e-10)
+                summed = penlight.from_numpy(full).sum_to_size(found.shape).numpy()
+                assert_allclose(found, summed, rtol=1e-10, atol=1e-10)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from pagebind.backends.kernels.verify.table.subjects import table_subjects
 from pagebind.backends.torch_api.entries import cpp_names
 from pagebind.backends.torch_api.specs import Specs
 from pagebind.emit import render_page
@@ -32,7 +33,8 @@ def _rows(declarations: Iterable[tuple[str, str, str]]) -> list[Row]:
 
 
 def differences_page(inputs: Inputs) -> str:
-    semantics = Specs(inputs, with_cases=True).semantics
+    specs = Specs(inputs, with_cases=True)
+    semantics = specs.semantics
     subjects = subjects_of(semantics, semantics)
     families = {
         family: _rows(
@@ -44,6 +46,11 @@ def differences_page(inputs: Inputs) -> str:
         )
         for family in sorted({subject.entry.family for subject in subjects})
     }
+    families["tensor"] = _rows(
+        (subject.entry.name, "torch", item.reason)
+        for subject in table_subjects(specs.binding("").table)
+        for item in subject.section.differences
+    )
     gaps = [
         (subject.name, gap.oracle, gap.reason)
         for subject in subjects

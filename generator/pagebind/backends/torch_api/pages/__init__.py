@@ -31,7 +31,7 @@ def bind_pages(binding: Binding) -> Part:
     operations = {
         name: f"._ops.{entry.family}"
         for name, entry in binding.selected.operations.items()
-        if not entry.private
+        if not entry.private and name not in binding.table.functions
     }
     return part_of(catalog, functions, operations)
 

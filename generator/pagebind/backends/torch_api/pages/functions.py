@@ -48,4 +48,15 @@ def _function(
         arguments=arguments,
         aten=tuple(each.name for each in aten),
         aten_required=sum(each.default is None for each in aten),
+        table=_table_parameters(operation.name, catalog),
     )
+
+
+def _table_parameters(name: str, catalog: Catalog) -> tuple[tuple[str, ...], tuple[str, ...]] | None:
+    """Of the table's function that this one hides: the required ones after its tensor, and the others."""
+    hidden = catalog.binding.table.functions.get(name)
+    if not (hidden and hidden.is_public):
+        return None
+    _, *parameters = hidden.signatures[0].parameters
+    required = tuple(each.name for each in parameters if not each.default)
+    return required, tuple(each.name for each in parameters if each.default)

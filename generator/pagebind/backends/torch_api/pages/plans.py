@@ -123,3 +123,4 @@ class FreeFunctionPlan:
     aten: tuple[str, ...]
     """ATen's parameters, where their order differs; a call may stop after `aten_required` of them."""
     aten_required: int
+    table: tuple[tuple[str, ...], tuple[str, ...]] | None

@@ -13,6 +13,7 @@ from pagebind.backends.torch_api.pages.catalog import Catalog, LeftOutError
 from pagebind.backends.torch_api.pages.names import field_name
 from pagebind.backends.torch_api.pages.types import type_of
 from pagebind.backends.torch_api.runtime_source import javacpp
+from pagebind.backends.torch_api.table.report import TableReport, plan_table_report
 from pagebind.model.api import Class, Member
 
 _POINTER = "Pointer"
@@ -37,6 +38,7 @@ class Report:
     """What only PyTorch's face has, as it is spelled there."""
     entries_without_page: list[str]
     notes: list[Row]
+    table: TableReport
 
 
 def plan_report(catalog: Catalog) -> Report:
@@ -73,6 +75,7 @@ def plan_report(catalog: Catalog) -> Report:
         without_page=sorted(_only_in_nn(catalog.binding)),
         entries_without_page=sorted(_without_page(catalog)),
         notes=sorted(set(catalog.notes)),
+        table=plan_table_report(catalog.binding.table, catalog.binding.selected.operations),
     )
 
 

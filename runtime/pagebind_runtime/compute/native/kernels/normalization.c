@@ -104,7 +104,8 @@ KERNEL void plane_gradient(const real *grad, const real *input, const real *cent
         const vec shift = v_set(center[plane]);
         for (int64_t i = plane * width, stop = i + width; i < stop; i += LANES) {
             vec through_statistics = v_fma(b, v_load_n(input + i, stop - i, 0) - shift, c);
-            v_store_n(result + i, v_fma(a, v_load_n(grad + i, stop - i, 0), through_statistics), stop - i);
+            /* Not fused: where a group is one element, the two terms then cancel exactly. */
+            v_store_n(result + i, a * v_load_n(grad + i, stop - i, 0) + through_statistics, stop - i);
         }
     }
 }

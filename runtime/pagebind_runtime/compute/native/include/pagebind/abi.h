@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define PB_ABI 1
+#define PB_ABI 2
 
 /* A kernel returns 0 or a positive code of its own. This one is raised as MemoryError. */
 #define PB_NO_MEMORY INT32_MAX
@@ -27,6 +27,8 @@ typedef enum {
     PB_NUMBER,
     PB_FLAG,
     PB_STRIDED_ARRAY,
+    PB_WHOLE_ARRAY, /* of integers as wide as `real` */
+    PB_ANY_ARRAY,
 } pb_type;
 
 typedef struct {

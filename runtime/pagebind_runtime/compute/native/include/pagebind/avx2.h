@@ -10,9 +10,11 @@
 
 typedef BY_DTYPE(__m256, __m256d) vec;
 typedef real_int mask __attribute__((vector_size(VECTOR_BYTES)));
+typedef double wide __attribute__((vector_size(VECTOR_BYTES)));
 
 PB_INLINE vec v_set(real x) { return AVX(set1)(x); }
 PB_INLINE vec v_load(const real *p) { return AVX(loadu)(p); }
+PB_INLINE wide w_load(const real *p) { return BY_DTYPE(_mm256_cvtps_pd(_mm_loadu_ps(p)), _mm256_loadu_pd(p)); }
 PB_INLINE void v_store(real *p, vec v) { AVX(storeu)(p, v); }
 PB_INLINE vec v_load_masked(const real *p, mask m) { return AVX(maskload)(p, (__m256i)m); }
 PB_INLINE void v_store_masked(real *p, vec v, mask m) { AVX(maskstore)(p, (__m256i)m, v); }

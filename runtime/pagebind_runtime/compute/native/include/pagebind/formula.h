@@ -5,6 +5,9 @@
 #include <math.h>
 
 #include "kernel.h"
+#include "special.h"
+#include "trigonometry.h"
+#include "wholes.h"
 
 /* A row is summed this many elements at a time, and those sums in double precision. */
 #define SPAN 1024
@@ -17,9 +20,9 @@
 #define PREFETCH_DISTANCE 3072
 
 /* A prefetch reads nothing and cannot fault, so it may pass the array's end. */
-PB_INLINE void pb_prefetch(const real *place, int64_t count) {
+PB_INLINE void pb_prefetch(const void *place, int64_t count) {
     for (int64_t i = 0; i < count; i += 64 / (int64_t)sizeof(real))
-        __builtin_prefetch((const void *)((uintptr_t)(place + i) + PREFETCH_DISTANCE));
+        __builtin_prefetch((const void *)((uintptr_t)place + (size_t)i * sizeof(real) + PREFETCH_DISTANCE));
 }
 
 /* Running sums that take turns, so that an addition never waits for the one before it. */

@@ -10,9 +10,11 @@
 
 typedef BY_DTYPE(float32x4_t, float64x2_t) vec;
 typedef real_int mask __attribute__((vector_size(VECTOR_BYTES)));
+typedef double wide __attribute__((vector_size(VECTOR_BYTES)));
 
 PB_INLINE vec v_set(real x) { return NEON(vdupq_n)(x); }
 PB_INLINE vec v_load(const real *p) { return NEON(vld1q)(p); }
+PB_INLINE wide w_load(const real *p) { return BY_DTYPE(vcvt_f64_f32(vld1_f32(p)), vld1q_f64(p)); }
 PB_INLINE void v_store(real *p, vec v) { NEON(vst1q)(p, v); }
 PB_INLINE vec v_fma(vec a, vec b, vec c) { return NEON(vfmaq)(c, a, b); }
 PB_INLINE vec v_fnma(vec a, vec b, vec c) { return NEON(vfmsq)(c, a, b); }

@@ -21,6 +21,9 @@
 
 #define LANES (VECTOR_BYTES / BY_DTYPE(4, 8))
 
+/* A `wide` holds this many doubles, whatever `real` is. `w_load` converts as many reals. */
+#define WIDE_LANES (VECTOR_BYTES / 8)
+
 /* The lanes as unsigned integers, whose arithmetic wraps. */
 typedef real_bits bits __attribute__((vector_size(VECTOR_BYTES)));
 

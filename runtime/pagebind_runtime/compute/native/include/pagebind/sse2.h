@@ -10,9 +10,13 @@
 
 typedef BY_DTYPE(__m128, __m128d) vec;
 typedef real_int mask __attribute__((vector_size(VECTOR_BYTES)));
+typedef double wide __attribute__((vector_size(VECTOR_BYTES)));
 
 PB_INLINE vec v_set(real x) { return SSE(set1)(x); }
 PB_INLINE vec v_load(const real *p) { return SSE(loadu)(p); }
+PB_INLINE wide w_load(const real *p) {
+    return BY_DTYPE(_mm_cvtps_pd((__m128)_mm_loadl_epi64((const __m128i *)p)), _mm_loadu_pd(p));
+}
 PB_INLINE void v_store(real *p, vec v) { SSE(storeu)(p, v); }
 PB_INLINE vec v_fma(vec a, vec b, vec c) { return a * b + c; }
 PB_INLINE vec v_fnma(vec a, vec b, vec c) { return c - a * b; }

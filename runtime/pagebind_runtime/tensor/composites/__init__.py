@@ -1,0 +1,1 @@
+"""Operations that are a few lines over other operations."""

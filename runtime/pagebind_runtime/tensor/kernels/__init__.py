@@ -1,0 +1,1 @@
+"""Operations that compute over arrays, and state their own gradients."""

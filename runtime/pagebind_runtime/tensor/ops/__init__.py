@@ -1,1 +1,0 @@
-"""Tensor operations over NumPy. Most serve both as a function and, through `methods`, as a method."""

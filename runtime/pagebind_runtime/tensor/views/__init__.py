@@ -1,0 +1,1 @@
+"""Operations that give the same memory under another shape."""
