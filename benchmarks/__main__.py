@@ -13,12 +13,12 @@ import numpy as np
 import torch
 
 import penlight
-from benchmarks import models, operations, report, startup
+from benchmarks import expressions, models, operations, report, startup
 from benchmarks.timing import THREADS, hardware
 from benchmarks.workloads import modules
 from pagebind.commands.arguments import GreedyCommand
 
-_PARTS = ("operations", "models", "products", "import", "generator")
+_PARTS = ("operations", "tensor", "models", "products", "import", "generator")
 _PATH = click.Path(path_type=Path, dir_okay=False)
 
 
@@ -76,6 +76,8 @@ def main(
             # A whole run is long, and a peer may exhaust the memory.
             if json_path:
                 json_path.write_text(json.dumps(results))
+    if "tensor" in parts:
+        results["tensor"] = expressions.measure({"penlight": penlight, "eager": torch}, rounds)
     if "models" in parts:
         results["models"] = models.measure(rounds)
     if "products" in parts:

@@ -74,6 +74,17 @@ def _each_module(rows: list[Row], backward: bool) -> str:
     )
 
 
+def _expressions(rows: list[Row]) -> str:
+    sizes = _distinct(rows, "elements")
+    groups = {f"`{row['expression']}`": _where(rows, expression=row["expression"]) for row in rows}
+    body = (
+        [title, *(_cell(mean_ratio(_where(group, elements=size), "eager")) for size in sizes)]
+        for title, group in ({"**geometric mean**": rows} | groups).items()
+        if rows
+    )
+    return _table("Tensor expressions against eager", ["elements", *(f"{size:,}" for size in sizes)], body)
+
+
 def _memory(rows: list[Row]) -> Iterator[list[str]]:
     for group in _distinct(rows, "group"):
         for backward, name in _PASSES.items():
@@ -132,6 +143,7 @@ def markdown(results: dict[str, Any]) -> str:
             ["work", "penlight", *list(_PEERS.values())[:3]],
             _memory(rows),
         ),
+        _expressions(results.get("tensor", [])),
         _pairs("Models", "eager", results.get("models", {})),
         _pairs("Matrix products", "BLAS", results.get("products", {})),
         _table(

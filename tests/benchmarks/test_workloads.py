@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from benchmarks import report
+import penlight
+from benchmarks import expressions, report
 from benchmarks.workloads import WORKLOADS, Workload, arrays, modules
 from penlight import nn
 
@@ -33,3 +34,9 @@ def test_ratios_are_against_the_fastest_peer():
     assert [report.mean_ratio(rows, peer) for peer in ("eager", "best", "numpy")] == pytest.approx(
         [2, 1, None]
     )
+
+
+@pytest.mark.parametrize("expression", expressions.EXPRESSIONS)
+def test_each_expression_gives_tensors(expression):
+    result = expressions.bound(expression, penlight, 8)()
+    assert isinstance(result[0] if isinstance(result, tuple) else result, penlight.Tensor)
