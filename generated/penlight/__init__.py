@@ -1217,6 +1217,7 @@ if TYPE_CHECKING:
         slogdet as slogdet,
         svd as svd,
         triangular_solve as triangular_solve,
+        vander as vander,
     )
     from ._tensor.logic import (
         allclose as allclose,
@@ -2557,6 +2558,7 @@ else:
                 "slogdet",
                 "svd",
                 "triangular_solve",
+                "vander",
             ],
             "._tensor.logic": [
                 "allclose",

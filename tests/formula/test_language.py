@@ -40,7 +40,7 @@ def uniform(*shape, seed=0):
 def test_the_probes_or_the_table_use_every_function(root):
     """`verify` compares the table's formulas with PyTorch, and `test_table.py` with its recorded results."""
     text = "".join(path.read_text() for path in (PROBES, *root.glob("specs/pytorch/semantics/tensor/*.toml")))
-    assert [name for name in FUNCTIONS if f"{name}(" not in text] == ["sum"]  # through `mean`
+    assert [name for name in FUNCTIONS if f"{name}(" not in text] == ["clamp_max"]  # through `clamp`
 
 
 @pytest.mark.parametrize("name", EXPECTED)

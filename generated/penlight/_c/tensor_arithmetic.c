@@ -1848,3 +1848,36 @@ KERNEL int tensor_relu_grad0(
     }
     return 0;
 }
+
+KERNEL int tensor_hardshrink(
+    const real *input, real *result,
+    double lambd, bool streams, int64_t begin, int64_t end) {
+    const vec lambd_v = v_set(lambd);
+    for (int64_t i = begin; i < end;) {
+        const int64_t span = streams ? i_min(i + PREFETCH_SPAN, end) : end;
+        if (streams) pb_prefetch(input + i, span - i);
+        #pragma GCC unroll 4
+        for (; i < span; i += LANES) {
+            const vec input_i = v_load(input + i);
+            v_store(result + i, v_keep(m_not(v_le(v_abs(input_i), lambd_v)), input_i));
+        }
+    }
+    return 0;
+}
+
+KERNEL int tensor_hardshrink_grad0(
+    const real *input, const real *grad, real *result,
+    double lambd, bool streams, int64_t begin, int64_t end) {
+    const vec lambd_v = v_set(lambd);
+    for (int64_t i = begin; i < end;) {
+        const int64_t span = streams ? i_min(i + PREFETCH_SPAN, end) : end;
+        if (streams) pb_prefetch(input + i, span - i), pb_prefetch(grad + i, span - i);
+        #pragma GCC unroll 4
+        for (; i < span; i += LANES) {
+            const vec input_i = v_load(input + i);
+            const vec grad_i = v_load(grad + i);
+            v_store(result + i, v_keep(m_not(v_le(v_abs(input_i), lambd_v)), grad_i));
+        }
+    }
+    return 0;
+}

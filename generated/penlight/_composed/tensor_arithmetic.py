@@ -325,3 +325,7 @@ def tensor_masked_fill_grad2(f: Any, number: Any, mask: Any, grad: Any) -> Any:
 
 def tensor_relu_grad0(f: Any, number: Any, output: Any, grad: Any) -> Any:
     return f.where(f.logical_not(f.le(output, number(0.0))), grad, number(0.0))
+
+
+def tensor_hardshrink_grad0(f: Any, number: Any, input: Any, grad: Any, lambd: Any) -> Any:
+    return f.where(f.logical_not(f.le(f.abs(input), lambd)), grad, number(0.0))

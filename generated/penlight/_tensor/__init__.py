@@ -21,7 +21,7 @@ install(
             mul mul_ multiply multiply_ div div_ divide divide_ remainder remainder_ fmod fmod_ pow pow_ neg
             neg_ negative negative_ abs abs_ absolute absolute_ reciprocal reciprocal_ addcmul addcmul_
             addcdiv addcdiv_ lerp lerp_ maximum minimum fmax fmin clamp clamp_ clip clip_ choose masked_fill
-            masked_fill_ relu relu_
+            masked_fill_ relu relu_ hardshrink
         """,
         "copies": """
             clone contiguous to type set_ resize_ copy_ fill fill_ zero_ type_as resize_as_ cpu pin_memory
@@ -30,8 +30,9 @@ install(
         """,
         "creation": """
             empty zeros ones full scalar_tensor empty_strided empty_like zeros_like ones_like full_like
-            arange linspace logspace eye tril_indices triu_indices new_empty new_zeros new_ones new_full new
-            new_tensor tensor as_tensor asarray from_numpy frombuffer from_dlpack
+            arange linspace logspace eye tril_indices triu_indices new_empty new_zeros new_ones
+            new_empty_strided new_full new new_tensor tensor as_tensor asarray from_numpy frombuffer
+            from_dlpack
         """,
         "exponentials": """
             sqrt sqrt_ rsqrt rsqrt_ exp exp_ exp2 exp2_ special_exp2 expm1 expm1_ special_expm1 log log_
@@ -66,7 +67,8 @@ install(
             linalg_lstsq linalg_tensorinv linalg_tensorsolve triangular_solve cholesky_solve
             cholesky_inverse linalg_cholesky linalg_cholesky_ex linalg_lu linalg_lu_factor
             linalg_lu_factor_ex lu_unpack svd ormqr lu linalg_householder_product orgqr linalg_matrix_power
-            matrix_power linalg_matrix_exp matrix_exp logdet linalg_vander cholesky pinverse qr lu_solve
+            matrix_power linalg_matrix_exp matrix_exp logdet vander linalg_vander cholesky pinverse qr
+            lu_solve
         """,
         "logic": """
             isclose allclose equal isreal bitwise_not bitwise_not_ eq eq_ ne ne_ not_equal not_equal_ lt lt_
@@ -156,7 +158,7 @@ install(
             __rmod__ __imod__ fmod fmod_ pow pow_ __pow__ __rpow__ __ipow__ neg neg_ negative negative_
             __neg__ abs abs_ absolute absolute_ __abs__ reciprocal reciprocal_ addcmul addcmul_ addcdiv
             addcdiv_ lerp lerp_ maximum minimum fmax fmin clamp clamp_ clip clip_ masked_fill masked_fill_
-            relu relu_
+            relu relu_ hardshrink
         """,
         "copies": """
             clone contiguous to type set_ resize_ copy_ fill_ zero_ type_as resize_as_ cpu pin_memory item
@@ -164,7 +166,7 @@ install(
             cdouble
         """,
         "creation": """
-            new_empty new_zeros new_ones new_full new new_tensor
+            new_empty new_zeros new_ones new_empty_strided new_full new new_tensor
         """,
         "exponentials": """
             sqrt sqrt_ rsqrt rsqrt_ exp exp_ exp2 exp2_ expm1 expm1_ log log_ log2 log2_ log10 log10_ log1p
@@ -246,15 +248,15 @@ install(
             alias align_as align_to andPut as_strided__symint as_strided_scatter as_strided_scatter_symint
             as_strided_symint broadcast_to_symint ccol_indices chalf coalesce col_indices const_data_ptr
             crow_indices dense_dim dequantize expand_symint expect_contiguous getIntrusivePtr getPointer
-            get_named_tensor_meta hardshrink hardshrink_backward has_names has_storage hip indices int_repr
-            is_alias_of is_coalesced is_distributed is_hip is_hpu is_ipu is_lazy is_metal is_mtia
+            get_named_tensor_meta hardshrink_backward has_names has_storage hip indices int_repr is_alias_of
+            is_coalesced is_distributed is_hip is_hpu is_ipu is_lazy is_metal is_mtia
             is_non_overlapping_and_dense is_ort is_set_to is_ve is_view is_vulkan key_set matrix_H meta
             metal mutable_data_ptr mutable_grad name names narrow_copy_symint narrow_symint
-            new_empty_strided new_empty_strided_symint new_empty_symint new_full_symint new_ones_symint
-            new_zeros_symint nonzero_numpy not numpy_T opt_names orPut output_nr position prelu print
-            q_per_channel_axis q_per_channel_scales q_per_channel_zero_points q_scale q_zero_point qscheme
-            quantizer record_stream refine_names remove_hook rename rename_ repeat_interleave_symint
-            repeat_symint reset reshape_symint resize__symint resize_as_sparse_ roll_symint row_indices
+            new_empty_strided_symint new_empty_symint new_full_symint new_ones_symint new_zeros_symint
+            nonzero_numpy not numpy_T opt_names orPut output_nr position prelu print q_per_channel_axis
+            q_per_channel_scales q_per_channel_zero_points q_scale q_zero_point qscheme quantizer
+            record_stream refine_names remove_hook rename rename_ repeat_interleave_symint repeat_symint
+            reset reshape_symint resize__symint resize_as_sparse_ roll_symint row_indices
             select_scatter_symint select_symint set__symint set_data share_memory_ slice_scatter_symint
             slice_symint smm sparse_dim sparse_mask sparse_resize_ sparse_resize_and_clear_ split_symint
             split_with_sizes_symint sspaddmm storage suggest_memory_format sum_to_size_symint sym_nbytes

@@ -809,6 +809,17 @@ def relu_(input: Tensor) -> Tensor:
     return _tensor_relu(input, input)
 
 
+_tensor_hardshrink = Elementwise(
+    _family, "hardshrink", "tensor_hardshrink", "os", "float", {"": 1, "_grad0": 1}, gradients={0: (0,)}
+).call
+
+
+@operation("formula", __name__, "hardshrink")
+def hardshrink(input: Operand, lambd: Number = 0.5) -> Tensor:
+    """`where(abs(input) <= lambd, 0, input)`"""
+    return _tensor_hardshrink(None, input, lambd)
+
+
 subtract = sub
 subtract_ = sub_
 multiply = mul
@@ -912,4 +923,5 @@ METHODS = {
     "masked_fill_": method("masked_fill_", masked_fill_),
     "relu": method("relu", relu),
     "relu_": method("relu_", relu_),
+    "hardshrink": method("hardshrink", hardshrink),
 }

@@ -137,6 +137,8 @@ def relu(input: Operand, *, out: Tensor | None = None) -> Tensor:
     """Replaces negative elements with zero."""
 
 def relu_(input: Tensor) -> Tensor: ...
+def hardshrink(input: Operand, lambd: Number = 0.5) -> Tensor:
+    """`where(abs(input) <= lambd, 0, input)`"""
 
 subtract = sub
 subtract_ = sub_

@@ -81,6 +81,19 @@ new_ones = operation(
         "long[] size, ScalarTypeOptional dtype, LayoutOptional layout, DeviceOptional device, BoolOptional pin_memory",
     ),
 )(_kernels_creation.new_ones)
+new_empty_strided = operation(
+    "kernel",
+    __name__,
+    "new_empty_strided",
+    effect="places",
+    takes_out=True,
+    overloads=(
+        "LongArrayRef size, LongArrayRef stride, TensorOptions options",
+        "long[] size, long[] stride, TensorOptions options",
+        "LongArrayRef size, LongArrayRef stride, ScalarTypeOptional dtype, LayoutOptional layout, DeviceOptional device, BoolOptional pin_memory",
+        "long[] size, long[] stride, ScalarTypeOptional dtype, LayoutOptional layout, DeviceOptional device, BoolOptional pin_memory",
+    ),
+)(_kernels_creation.new_empty_strided)
 new_full = operation(
     "kernel",
     __name__,
@@ -108,6 +121,7 @@ METHODS = {
     "new_empty": method("new_empty", new_empty),
     "new_zeros": method("new_zeros", new_zeros),
     "new_ones": method("new_ones", new_ones),
+    "new_empty_strided": method("new_empty_strided", new_empty_strided),
     "new_full": method("new_full", new_full),
     "new": method("new", new),
     "new_tensor": method("new_tensor", new_tensor),

@@ -96,6 +96,14 @@ def new_ones(
     out: Tensor | None = None,
     **options: Unpack[Options],
 ) -> Tensor: ...
+def new_empty_strided(
+    input: Tensor,
+    size: Sequence[int],
+    stride: Sequence[int],
+    *,
+    out: Tensor | None = None,
+    **options: Unpack[Options],
+) -> Tensor: ...
 def new_full(
     input: Tensor,
     size: Sequence[int],

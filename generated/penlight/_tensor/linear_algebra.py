@@ -106,6 +106,7 @@ linalg_matrix_exp = operation("composite", __name__, "linalg_matrix_exp", takes_
     _composites_matrix_functions.matrix_exp
 )
 logdet = operation("composite", __name__, "logdet")(_composites_matrix_functions.logdet)
+vander = operation("composite", __name__, "vander")(_composites_matrix_functions.powers)
 linalg_vander = operation("composite", __name__, "linalg_vander")(_composites_matrix_functions.vander)
 
 

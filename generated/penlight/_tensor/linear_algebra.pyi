@@ -177,6 +177,9 @@ def linalg_matrix_exp(A: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Halves A until the series converges quickly, and squares the sum as often."""
 
 def logdet(input: Tensor) -> Tensor: ...
+def vander(x: Tensor, N: int | None = None, increasing: bool = False) -> Tensor:
+    """`linalg.vander` of a vector, by default from the highest power."""
+
 def linalg_vander(x: Tensor, *, N: int | None = None) -> Tensor:
     """The powers of each element, from the 0th."""
 

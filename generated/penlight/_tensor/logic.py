@@ -26,8 +26,8 @@ def isreal(input: Tensor) -> Tensor:
 
 @operation("composite", __name__, "bitwise_not", takes_out=True)
 def bitwise_not(input: Tensor) -> Tensor:
-    """`logical_not(input) if input.dtype is dtypes.bool else invert_bits(input)`"""
-    return ops.logical_not(input) if input.dtype is dtypes.bool else ops.invert_bits(input)
+    """`bitwise_xor(input, True) if input.dtype is dtypes.bool else invert_bits(input)`"""
+    return ops.bitwise_xor(input, True) if input.dtype is dtypes.bool else ops.invert_bits(input)
 
 
 bitwise_not_ = operation("composite", __name__, "bitwise_not_", effect="writes")(in_place(bitwise_not))
@@ -262,7 +262,14 @@ def signbit(input: Operand, *, out: Tensor | None = None) -> Tensor:
 
 
 _tensor_bitwise_and = Elementwise(
-    _family, "bitwise_and", "tensor_bitwise_and", "oo", "integer", {"_whole": 1}, is_modular=True
+    _family,
+    "bitwise_and",
+    "tensor_bitwise_and",
+    "oo",
+    "integer",
+    {"_whole": 1},
+    is_modular=True,
+    is_bitwise=True,
 ).call
 
 
@@ -278,7 +285,14 @@ def bitwise_and_(input: Tensor, other: Operand) -> Tensor:
 
 
 _tensor_bitwise_or = Elementwise(
-    _family, "bitwise_or", "tensor_bitwise_or", "oo", "integer", {"_whole": 1}, is_modular=True
+    _family,
+    "bitwise_or",
+    "tensor_bitwise_or",
+    "oo",
+    "integer",
+    {"_whole": 1},
+    is_modular=True,
+    is_bitwise=True,
 ).call
 
 
@@ -294,7 +308,14 @@ def bitwise_or_(input: Tensor, other: Operand) -> Tensor:
 
 
 _tensor_bitwise_xor = Elementwise(
-    _family, "bitwise_xor", "tensor_bitwise_xor", "oo", "integer", {"_whole": 1}, is_modular=True
+    _family,
+    "bitwise_xor",
+    "tensor_bitwise_xor",
+    "oo",
+    "integer",
+    {"_whole": 1},
+    is_modular=True,
+    is_bitwise=True,
 ).call
 
 

@@ -16,7 +16,7 @@ def isreal(input: Tensor) -> Tensor:
     """`input.imag == 0 if input.is_complex() else ones_like(input, dtype=dtypes.bool)`"""
 
 def bitwise_not(input: Tensor, *, out: Tensor | None = None) -> Tensor:
-    """`logical_not(input) if input.dtype is dtypes.bool else invert_bits(input)`"""
+    """`bitwise_xor(input, True) if input.dtype is dtypes.bool else invert_bits(input)`"""
 
 def bitwise_not_(input: Tensor) -> Tensor: ...
 def eq(input: Operand, other: Operand, *, out: Tensor | None = None) -> Tensor:

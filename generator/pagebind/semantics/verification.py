@@ -125,6 +125,8 @@ class Difference(Declaration):
 
     in_: tuple[Aspect, ...] = ()
     """Empty for a difference that no derived case reaches."""
+    rare: bool = False
+    """Only some seeds or processors show it."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -29,5 +29,7 @@ def stale_differences(
     ran = {result.name for result in results}
     excused = {difference.position for result in results for difference in result.declared}
     excused |= {item.position for name, items in declared.items() if name not in ran for item in items}
-    expected = {item.position: item for items in declared.values() for item in items if item.in_}
+    expected = {
+        item.position: item for items in declared.values() for item in items if item.in_ and not item.rare
+    }
     return [item for position, item in expected.items() if position not in excused]

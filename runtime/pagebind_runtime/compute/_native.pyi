@@ -74,6 +74,7 @@ def elementwise_entry(
     rule: str,
     takes_bool: bool,
     is_modular: bool,
+    is_bitwise: bool,
     reals: object,
     wholes: object,
     /,

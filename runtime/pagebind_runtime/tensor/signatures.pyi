@@ -222,6 +222,8 @@ class Methods(TensorBase):
     def relu(self) -> Tensor:
         """Replaces negative elements with zero."""
     def relu_(self) -> Self: ...
+    def hardshrink(self, lambd: Number = 0.5) -> Tensor:
+        """`where(abs(input) <= lambd, 0, input)`"""
     def clone(self, *, memory_format: MemoryFormat | None = None) -> Tensor: ...
     def contiguous(self, memory_format: MemoryFormat = ...) -> Tensor: ...
     def to(
@@ -309,6 +311,9 @@ class Methods(TensorBase):
     ) -> Tensor: ...
     def new_ones(
         self, *sizes: Sizes, size: Sequence[builtins.int] | None = None, **options: Unpack[Options]
+    ) -> Tensor: ...
+    def new_empty_strided(
+        self, size: Sequence[builtins.int], stride: Sequence[builtins.int], **options: Unpack[Options]
     ) -> Tensor: ...
     def new_full(
         self, size: Sequence[builtins.int], fill_value: Number | complex | Tensor, **options: Unpack[Options]
@@ -636,10 +641,10 @@ class Methods(TensorBase):
     def isreal(self) -> Tensor:
         """`input.imag == 0 if input.is_complex() else ones_like(input, dtype=dtypes.bool)`"""
     def bitwise_not(self) -> Tensor:
-        """`logical_not(input) if input.dtype is dtypes.bool else invert_bits(input)`"""
+        """`bitwise_xor(input, True) if input.dtype is dtypes.bool else invert_bits(input)`"""
     def bitwise_not_(self) -> Self: ...
     def __invert__(self) -> Tensor:
-        """`logical_not(input) if input.dtype is dtypes.bool else invert_bits(input)`"""
+        """`bitwise_xor(input, True) if input.dtype is dtypes.bool else invert_bits(input)`"""
     def eq(self, other: Operand) -> Tensor:
         """`input == other`"""
     def eq_(self, other: Operand) -> Self: ...
@@ -1364,6 +1369,8 @@ class Functions:
     @staticmethod
     def relu_(input: Tensor) -> Tensor: ...
     @staticmethod
+    def hardshrink(input: Operand, lambd: Number = 0.5) -> Tensor: ...
+    @staticmethod
     def clone(
         input: Tensor, *, memory_format: MemoryFormat | None = None, out: Tensor | None = None
     ) -> Tensor: ...
@@ -1586,6 +1593,15 @@ class Functions:
         input: Tensor,
         *sizes: Sizes,
         size: Sequence[builtins.int] | None = None,
+        out: Tensor | None = None,
+        **options: Unpack[Options],
+    ) -> Tensor: ...
+    @staticmethod
+    def new_empty_strided(
+        input: Tensor,
+        size: Sequence[builtins.int],
+        stride: Sequence[builtins.int],
+        *,
         out: Tensor | None = None,
         **options: Unpack[Options],
     ) -> Tensor: ...
@@ -2226,6 +2242,8 @@ class Functions:
     def linalg_matrix_exp(A: Tensor, *, out: Tensor | None = None) -> Tensor: ...
     @staticmethod
     def logdet(input: Tensor) -> Tensor: ...
+    @staticmethod
+    def vander(x: Tensor, N: builtins.int | None = None, increasing: builtins.bool = False) -> Tensor: ...
     @staticmethod
     def linalg_vander(x: Tensor, *, N: builtins.int | None = None) -> Tensor: ...
     @staticmethod

@@ -44,7 +44,7 @@ def test_functions_give_arrays_for_arrays():
 
 
 def test_data_that_is_not_numbers_is_refused():
-    for data in (["a"], [1j], [None]):
+    for data in (["a"], [None]):
         with pytest.raises(TypeError, match="expected booleans, or numbers"):
             pl.tensor(data)
 

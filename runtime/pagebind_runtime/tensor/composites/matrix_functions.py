@@ -55,3 +55,14 @@ def vander(x: Tensor, *, N: int | None = None) -> Tensor:
         raise RuntimeError(f"vander(): N must be at least 2, got {count}")
     powers = x.unsqueeze(-1).expand(*x.shape, count - 1).cumprod(-1)
     return ops.cat([ops.ones_like(powers[..., :1]), powers], -1)
+
+
+def powers(x: Tensor, N: int | None = None, increasing: bool = False) -> Tensor:
+    """`linalg.vander` of a vector, by default from the highest power."""
+    count = len(x) if N is None else N
+    if x.ndim != 1 or count < 0:
+        raise RuntimeError(
+            f"vander() needs a vector and an N from 0, got the shape {list(x.shape)} and {count}"
+        )
+    result = vander(x, N=max(count, 2))[:, :count]
+    return result if increasing else result.flip(1)

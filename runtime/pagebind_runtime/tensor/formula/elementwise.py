@@ -38,6 +38,7 @@ class Elementwise:
         takes_bool: bool = True,
         takes_complex: bool = False,
         is_modular: bool = False,
+        is_bitwise: bool = False,
     ) -> None:
         """`costs` has the ends of its kernels' names. An operand that `gradients` lacks gets zeros."""
         self._family, self._name, self._variant, self._costs = family, name, variant, costs
@@ -47,7 +48,7 @@ class Elementwise:
         self._slopes: dict[int, Callable[..., Tensor]] = {}
         kernels = (self._kernel(""), self._kernel("_whole"))
         self.call: Callable[..., Tensor] = native.elementwise_entry(
-            self, name, roles, rule, takes_bool, is_modular, *kernels
+            self, name, roles, rule, takes_bool, is_modular, is_bitwise, *kernels
         )
         """Takes the tensor to write into or None, the operands, and the scalars."""
 
@@ -111,7 +112,7 @@ class Elementwise:
         if place not in self._slopes:
             roles = "o" * (reads + 1) + "s" * len(self._scalar_roles)
             self._slopes[place] = native.elementwise_entry(
-                self, self._name, roles, "float", True, False, self._kernel(end), None
+                self, self._name, roles, "float", True, False, False, self._kernel(end), None
             )
         return self._slopes[place]
 

@@ -167,6 +167,12 @@ def new_ones(
     return ones(*sizes, size=size, **beside(input, options))
 
 
+def new_empty_strided(
+    input: Tensor, size: Sequence[int], stride: Sequence[int], **options: Unpack[Options]
+) -> Tensor:
+    return empty_strided(size, stride, **beside(input, options))
+
+
 def new_full(
     input: Tensor, size: Sequence[int], fill_value: Number | complex | Tensor, **options: Unpack[Options]
 ) -> Tensor:

@@ -15,7 +15,9 @@ typedef struct {
     char roles[PB_MAX_OPERANDS];
     int operands, scalars;
     bool to_float, to_bool;
-    int takes_bool, is_modular; /* the latter: the sign of an integer makes no difference to it */
+    int takes_bool;
+    int is_modular; /* the sign of an integer makes no difference to it */
+    int is_bitwise; /* each bit of the result depends only on that bit of the operands */
     PyObject *name, *owner;
 } entry;
 
@@ -175,6 +177,35 @@ static int compute(const entry *entry, call *call, pb_space space, PyObject *res
     return pb_drive(formula, pb_lanes_for(call->common), space, call->operands, scalars, &outcome) < 0 ? -1 : outcome.code;
 }
 
+/* Whether flags or bytes lie so that a bitwise formula can take four in each lane. */
+static bool is_packed(const entry *entry, const call *call, PyArrayObject *result) {
+    if (!entry->is_bitwise || PyArray_ITEMSIZE(result) != 1 || PyArray_SIZE(result) % 4 || PyArray_SIZE(result) < 4096) return false;
+    for (int i = 0; i < entry->operands; i++) {
+        PyArrayObject *array = (PyArrayObject *)call->operands[i];
+        if (!PyArray_Check(call->operands[i])) continue;
+        if (!has_shape(call->operands[i], call) || !PyArray_IS_C_CONTIGUOUS(array) || PyArray_TYPE(array) != PyArray_TYPE(result))
+            return false;
+    }
+    return PyArray_IS_C_CONTIGUOUS(result);
+}
+
+static int compute_packed(const entry *entry, call *call, PyObject *result) {
+    npy_intp length = PyArray_SIZE((PyArrayObject *)result) / 4;
+    PyObject *packed[PB_MAX_OPERANDS];
+    int made = 0;
+    for (; made <= entry->operands; made++) {
+        PyObject *operand = made < entry->operands ? call->operands[made] : result;
+        packed[made] = PyArray_Check(operand)
+                           ? PyArray_SimpleNewFromData(1, &length, NPY_INT32, PyArray_DATA((PyArrayObject *)operand))
+                           : PyLong_FromLong((int32_t)((uint8_t)(int)PyFloat_AsDouble(operand) * 0x01010101u));
+        if (!packed[made]) break;
+    }
+    pb_outcome outcome;
+    const int status = made <= entry->operands ? -1 : pb_drive(&entry->wholes, PB_INT32, (pb_space){1, &length, NULL}, packed, NULL, &outcome);
+    while (made) Py_DECREF(packed[--made]);
+    return status;
+}
+
 static PyObject *call_owner(const entry *entry, const char *method, PyObject *first, PyObject *const *args, Py_ssize_t count) {
     PyObject *name = PyUnicode_InternFromString(method), *bound = name ? PyObject_GetAttr(entry->owner, name) : NULL;
     PyObject *result = bound ? pb_call(bound, first, args, count) : NULL;
@@ -207,7 +238,9 @@ static PyObject *run_anew(const entry *entry, call *call, PyObject *const *args,
     const pb_space space = space_of(call, NULL);
     PyObject *result = pb_wrap(pb_empty_in(space, pb_dtype_of(call->result)));
     if (!result) return NULL;
-    const int code = compute(entry, call, space, ((pb_tensor *)result)->data, true, args + entry->operands);
+    PyObject *array = ((pb_tensor *)result)->data;
+    const int code = is_packed(entry, call, (PyArrayObject *)array) ? compute_packed(entry, call, array)
+                                                                    : compute(entry, call, space, array, true, args + entry->operands);
     const int recorded = code || pb_is_whole(call->result) ? 0 : pb_needs_grad(args, entry->operands);
     if (!code && !recorded) return result;
     PyObject *finished = code ? failure(entry, code) : recorded < 0 ? NULL : call_owner(entry, "record", result, args, count);
@@ -257,8 +290,8 @@ static PyObject *elementwise_entry(PyObject *module, PyObject *args) {
     entry made = {0};
     PyObject *reals, *wholes;
     const char *roles, *rule;
-    if (!PyArg_ParseTuple(args, "OUssppOO", &made.owner, &made.name, &roles, &rule, &made.takes_bool, &made.is_modular,
-                          &reals, &wholes))
+    if (!PyArg_ParseTuple(args, "OUsspppOO", &made.owner, &made.name, &roles, &rule, &made.takes_bool, &made.is_modular,
+                          &made.is_bitwise, &reals, &wholes))
         return NULL;
     made.operands = (int)strspn(roles, "omfb"), made.scalars = (int)strlen(roles) - made.operands;
     if (strlen(roles) >= PB_MAX_OPERANDS) return PyErr_Format(PyExc_TypeError, "%U has too many arguments", made.name);

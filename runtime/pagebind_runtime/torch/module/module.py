@@ -14,11 +14,9 @@ from pagebind_runtime.tensor.kernels.copying import destination
 from pagebind_runtime.tensor.limits import Lacking
 
 from .core import Core, IncompatibleKeys
-from .registry import Registry
+from .registry import MAY_BE_HIDDEN, Registry
 
 _REGISTRIES = ("_parameters", "_buffers", "_modules")
-_MAY_BE_HIDDEN = ("half", "bfloat16")
-"""Methods that release 0.1 lacked, so that its programs may have a child or a parameter of that name."""
 _ABSENT = object()
 
 
@@ -130,7 +128,7 @@ class Module(Core):
             raise TypeError(f"a {what} name must be a string, got {type(name).__name__}")
         if not name or "." in name:
             raise KeyError(f"a {what} name cannot be empty or contain '.', got {name!r}")
-        if hasattr(self, name) and name not in vars(self)[kind] and name not in _MAY_BE_HIDDEN:
+        if hasattr(self, name) and name not in vars(self)[kind] and name not in MAY_BE_HIDDEN:
             raise KeyError(f"attribute {name!r} already exists")
 
     def register_parameter(self, name: str, param: Parameter | None) -> None:

@@ -5,6 +5,9 @@ from __future__ import annotations
 import weakref
 from typing import Any
 
+MAY_BE_HIDDEN = ("half", "bfloat16")
+"""Methods that release 0.1 lacked, so that its programs may have a child or a parameter of that name."""
+
 
 class Registry(dict[str, Any]):
     """A dict that repeats its entries in its owner's `__dict__`.
@@ -25,7 +28,8 @@ class Registry(dict[str, Any]):
 
     def __setitem__(self, name: str, value: Any) -> None:
         super().__setitem__(name, value)
-        if not callable(getattr(type(self._owner()), name, None)):  # an entry "keys" must not hide the method
+        # An entry "keys" must not hide the method.
+        if name in MAY_BE_HIDDEN or not callable(getattr(type(self._owner()), name, None)):
             self._attributes()[name] = value
 
     def __delitem__(self, name: str) -> None:

@@ -17,20 +17,9 @@ from pagebind.model.diagnostics import InputError, suggestion
 
 _KINDS = ("integral", "complex")
 """What a formula may ask of the dtype that it computes in."""
-_MODULAR = {
-    "input",
-    "constant",
-    "add",
-    "subtract",
-    "multiply",
-    "negate",
-    "fma",
-    "where",
-    "keep",
-    "equal",
-    "not_equal",
-}
-_MODULAR |= {"and", "or", "not", "bit_and", "bit_or", "bit_xor", "shift_left"}
+_BITWISE = {"input", "bit_and", "bit_or", "bit_xor"}
+_MODULAR = _BITWISE | {"constant", "add", "subtract", "multiply", "negate", "fma", "shift_left"}
+_MODULAR |= {"where", "keep", "equal", "not_equal", "and", "or", "not"}
 _MOST_ARGUMENTS = 13  # PB_MAX_OPERANDS, less a gradient's three more arrays
 
 
@@ -57,6 +46,7 @@ class VariantPlan:
     gradients: Mapping[int, tuple[int, ...] | None] | None
     checks: tuple[str, ...]
     is_modular: bool
+    is_bitwise: bool
     composed: tuple[Composed, ...]
 
 
@@ -197,9 +187,9 @@ def _variant_plan(
         "i" if path.whole and path.rule != "bool" and scalar in path.whole.scalars else "s"
         for scalar in scalars
     ]
-    is_modular = path.whole is not None and all(
-        node.op in _MODULAR for node in walk(path.whole.outputs.values())
-    )
+    used = {node.op for node in walk(path.whole.outputs.values())} if path.whole else set()
+    is_modular = path.whole is not None and used <= _MODULAR
+    is_bitwise = path.rule == "integer" and used <= _BITWISE and not (scalars or messages)
     is_differentiable = path.rule in ("common", "float")
     return VariantPlan(
         name,
@@ -210,6 +200,7 @@ def _variant_plan(
         gradients if is_differentiable else None,
         messages,
         is_modular,
+        is_bitwise,
         tuple(composed),
     )
 
