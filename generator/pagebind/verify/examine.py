@@ -59,7 +59,7 @@ class Job:
 
     @property
     def is_slow(self) -> bool:
-        """Those are that are made of other modules."""
+        """A module that is made of others is."""
         return bool(getattr(self.subject.entry, "children", ()))
 
     def run(self, on_case: Callable[[int], object]) -> Result:

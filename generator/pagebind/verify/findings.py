@@ -40,6 +40,11 @@ def crash(cause: str) -> Finding:
     return Finding("refusal", f"the process ended with {cause}", "may have crashed", "may have crashed")
 
 
+def builtin_kind(error: Exception | None) -> type:
+    """Its nearest class that both libraries have."""
+    return next(cls for cls in type(error).__mro__ if cls.__module__ == "builtins")
+
+
 def spelled_refusal(error: Exception | None) -> str:
     if error is None:
         return "is accepted"

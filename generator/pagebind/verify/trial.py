@@ -12,7 +12,7 @@ import numpy as np
 from pagebind.verify.arguments import Case, Scope
 from pagebind.verify.closeness import relative_errors, tolerance
 from pagebind.verify.faces import Face
-from pagebind.verify.findings import Finding, spelled_refusal
+from pagebind.verify.findings import Finding, builtin_kind, spelled_refusal
 from pagebind.verify.makers import Array, holds_deferred
 from pagebind.verify.noise import Noise
 from pagebind.verify.run import Outcome, Run
@@ -89,7 +89,7 @@ class Trial:
 
     def _compare_refusals(self, ours: Exception | None, theirs: Exception | None) -> Iterator[Finding]:
         if ours and theirs:
-            kind = next(cls for cls in type(theirs).__mro__ if cls.__module__ == "builtins")
+            kind = builtin_kind(theirs)
             is_strict = self._case.must_refuse and self._same_exceptions
             if isinstance(ours, kind if is_strict else (kind, *_DELIBERATE)):
                 return

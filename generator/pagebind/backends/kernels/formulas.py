@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from pagebind.backends.torch_api.formula_faults import placing_faults
 from pagebind.formula.choosing import Choice, choices, variant_name
 from pagebind.formula.compose import Composed, compose
 from pagebind.formula.graph import Graph, Level
 from pagebind.formula.lower import Kernel, backward_kernel, forward_kernel
 from pagebind.formula.parse import Argument, FormulaError
 from pagebind.formula.specialize import Definition, Variant, output_level, specialize, variants
-from pagebind.model.diagnostics import Diagnostic, InputError, raise_if_any, suggestion
+from pagebind.model.diagnostics import Diagnostic, raise_if_any, suggestion
 from pagebind.semantics.entries import OperationEntry
 from pagebind.semantics.formula import FormulaKeys
 from pagebind.semantics.signature import Parameter
@@ -66,12 +67,8 @@ class FormulaPlan:
 def bind_formula(entry: OperationEntry, keys: FormulaKeys, taken: set[str]) -> FormulaPlan:
     """`taken` holds the names of the family's kernels so far, and gets this formula's."""
     raise_if_any(Diagnostic(entry.position, f"{entry.name}: {fault}") for fault in _faults(entry, keys))
-    try:
+    with placing_faults(entry.name, keys.formula):
         return _plan(entry, keys, taken)
-    except FormulaError as error:
-        raise InputError.at(keys.formula.line(error.line), f"formula of {entry.name}: {error}") from None
-    except RecursionError:
-        raise InputError.at(keys.formula.position, f"formula of {entry.name}: too deeply nested") from None
 
 
 def _is_tensor(parameter: Parameter) -> bool:

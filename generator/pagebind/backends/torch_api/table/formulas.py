@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from pagebind.backends.torch_api.formula_faults import placing_faults
 from pagebind.backends.torch_api.table.entries import ElementwiseKeys, TensorEntry, flat
 from pagebind.formula.choosing import Choice, choices, variant_name
 from pagebind.formula.compose import Composed, compose
@@ -13,7 +14,7 @@ from pagebind.formula.graph import Graph, Level, Node, inputs_of, walk
 from pagebind.formula.lower import Kernel, elementwise_kernel
 from pagebind.formula.parse import Argument, FormulaError, Reader
 from pagebind.formula.specialize import Definition, Variant, branches, variant_of, variants
-from pagebind.model.diagnostics import InputError, suggestion
+from pagebind.model.diagnostics import suggestion
 
 _KINDS = ("integral", "complex")
 """What a formula may ask of the dtype that it computes in."""
@@ -58,12 +59,8 @@ class ElementwisePlan:
 
 
 def plan_elementwise(entry: TensorEntry, keys: ElementwiseKeys, taken: set[str]) -> ElementwisePlan:
-    try:
+    with placing_faults(entry.name, keys.formula):
         return _plan(entry, keys, taken)
-    except FormulaError as error:
-        raise InputError.at(keys.formula.line(error.line), f"formula of {entry.name}: {error}") from None
-    except RecursionError:
-        raise InputError.at(keys.formula.position, f"formula of {entry.name}: too deeply nested") from None
 
 
 def _arguments(entry: TensorEntry, keys: ElementwiseKeys) -> Iterator[Argument]:

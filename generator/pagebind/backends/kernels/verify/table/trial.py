@@ -14,7 +14,7 @@ from pagebind.backends.kernels.verify.table.slopes import has_slopes, wrong_slop
 from pagebind.backends.kernels.verify.table.subjects import FULL_DTYPES, Case, TableSubject
 from pagebind.verify.closeness import ROUNDINGS, distances, relative_errors, same_distribution
 from pagebind.verify.faces import Label
-from pagebind.verify.findings import Finding, spelled_refusal
+from pagebind.verify.findings import Finding, builtin_kind, spelled_refusal
 from pagebind.verify.makers import Array, generator
 from pagebind.verify.noise import FACTOR, SAMPLES
 
@@ -68,7 +68,7 @@ class TableTrial:
             yield from wrong_slopes(self._ours, self._subject, case, self._seed, actual)
 
     def _compare_refusals(self, ours: Exception | None, theirs: Exception | None) -> Iterator[Finding]:
-        kind = next(cls for cls in type(theirs).__mro__ if cls.__module__ == "builtins")
+        kind = builtin_kind(theirs)
         if not isinstance(ours, RuntimeError if isinstance(theirs, RuntimeError) else kind):
             yield Finding(
                 "refusal", "the call", spelled_refusal(ours), spelled_refusal(theirs), accepted=not ours
